@@ -1,0 +1,3 @@
+add_executable(record_step record_step.cpp)
+target_link_libraries(record_step PRIVATE shohin)
+set_target_properties(record_step PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,147 @@
+"""The zoo's benchmark networks in PyTorch. Their parameters come in the same order as Shohin's."""
+
+import re
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+Activation = Callable[..., nn.Module] | None
+
+
+def conv_bn(
+    inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, activation: Activation = nn.ReLU
+) -> nn.Sequential:
+    conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs), *([activation(inplace=True)] if activation else []))
+
+
+def classifier(channels: int, classes: int) -> nn.Sequential:
+    return nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, classes))
+
+
+def mobilenet(width: float, outputs: int, dense: bool) -> nn.Sequential:
+    blocks = [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2), *[(512, 1)] * 5, (1024, 2), (1024, 1)]
+    c = int(32 * width)
+    layers: list[nn.Module] = [conv_bn(3, c, 3, 2, activation=nn.ReLU6)]
+    for out, stride in blocks:
+        layers += [conv_bn(c, c, 3, stride, c, nn.ReLU6), conv_bn(c, int(out * width), activation=nn.ReLU6)]
+        c = int(out * width)
+    if not dense:
+        return nn.Sequential(*layers, classifier(c, outputs))
+    for out in (512, 256, 128, 64, 32):
+        layers += [nn.ConvTranspose2d(c, int(out * width), 3, 2, 1, 1), nn.ReLU(inplace=True)]
+        c = int(out * width)
+    return nn.Sequential(*layers, nn.ConvTranspose2d(c, outputs, 3, 1, 1))
+
+
+class Residual(nn.Module):
+    def __init__(self, c: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(conv_bn(c, c, 3), conv_bn(c, c, 3))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.body(x)
+
+
+def resnet9(classes: int) -> nn.Sequential:
+    def down(c: int) -> nn.Sequential:
+        return nn.Sequential(conv_bn(c, 2 * c, 3), nn.MaxPool2d(2))
+
+    body = conv_bn(3, 64, 3), down(64), Residual(128), down(128), down(256), Residual(512)
+    return nn.Sequential(*body, classifier(512, classes))
+
+
+# The mild SNAS cells. A node is the sum of two (operation, source) edges.
+NORMAL = [
+    (("sep3", 0), ("sep3", 1)),
+    (("skip", 0), ("dil3", 1)),
+    (("skip", 0), ("skip", 1)),
+    (("skip", 0), ("sep3", 1)),
+]
+REDUCTION = [
+    (("max3", 0), ("max3", 1)),
+    (("max3", 1), ("skip", 2)),
+    (("max3", 1), ("skip", 2)),
+    (("max3", 0), ("dil5", 2)),
+]
+
+
+def separable(c: int, kernel: int, stride: int, dilation: int) -> list[nn.Module]:
+    depthwise = nn.Conv2d(c, c, kernel, stride, dilation * (kernel // 2), dilation, c, bias=False)
+    return [nn.ReLU(), depthwise, conv_bn(c, c, activation=None)]
+
+
+def edge(kind: str, c: int, stride: int) -> nn.Module:
+    if kind == "skip":
+        return nn.Identity()
+    kernel = int(kind[-1])
+    if kind.startswith("max"):
+        return nn.Sequential(nn.MaxPool2d(kernel, stride, kernel // 2), nn.BatchNorm2d(c))
+    if kind.startswith("dil"):
+        return nn.Sequential(*separable(c, kernel, stride, 2))
+    return nn.Sequential(*separable(c, kernel, stride, 1), *separable(c, kernel, 1, 1))
+
+
+class FactorisedReduce(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.even, self.odd = (nn.Conv2d(inputs, outputs // 2, 1, 2, bias=False) for _ in range(2))
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.relu()
+        return self.norm(torch.cat([self.even(x), self.odd(x[:, :, 1:, 1:])], 1))
+
+
+class Cell(nn.Module):
+    def __init__(self, older: int, newer: int, c: int, reduces: bool, follows_reduction: bool) -> None:
+        super().__init__()
+
+        def squeeze(inputs: int) -> nn.Module:
+            return nn.Sequential(nn.ReLU(), conv_bn(inputs, c, activation=None))
+
+        self.nodes = REDUCTION if reduces else NORMAL
+        self.older = FactorisedReduce(older, c) if follows_reduction else squeeze(older)
+        self.newer = squeeze(newer)
+        self.edges = nn.ModuleList(
+            edge(kind, c, 2 if reduces and source < 2 else 1) for node in self.nodes for kind, source in node
+        )
+
+    def forward(self, older: Tensor, newer: Tensor) -> Tensor:
+        states = [self.older(older), self.newer(newer)]
+        for i, ((_, a), (_, b)) in enumerate(self.nodes):
+            states.append(self.edges[2 * i](states[a]) + self.edges[2 * i + 1](states[b]))
+        return torch.cat(states[2:], 1)
+
+
+class CellNetwork(nn.Module):
+    def __init__(self, c: int, depths: list[int], classes: int) -> None:
+        super().__init__()
+        self.stem = conv_bn(3, 3 * c, 3, activation=None)
+        self.cells = nn.ModuleList()
+        older = newer = 3 * c
+        reductions = (depths[0], depths[0] + depths[1] + 1)
+        for i in range(sum(depths) + 2):
+            c *= 2 if i in reductions else 1
+            self.cells.append(Cell(older, newer, c, i in reductions, i - 1 in reductions))
+            older, newer = newer, 4 * c
+        self.head = classifier(newer, classes)
+
+    def forward(self, x: Tensor) -> Tensor:
+        older = newer = self.stem(x)
+        for cell in self.cells:
+            older, newer = newer, cell(older, newer)
+        return self.head(newer)
+
+
+def build(name: str) -> nn.Module:
+    """Takes a zoo name. A classifier has 10 classes, and a dense network one map."""
+    if match := re.fullmatch(r"mobilenet(-dense)?(?::([\d.]+))?", name):
+        return mobilenet(float(match[2] or 1), 1 if match[1] else 10, dense=bool(match[1]))
+    if match := re.fullmatch(r"snas:(\d+)@(\d+)-(\d+)-(\d+)", name):
+        c, *depths = map(int, match.groups())
+        return CellNetwork(c, depths, 10)
+    if name == "resnet9":
+        return resnet9(10)
+    raise SystemExit(f"there is no PyTorch twin of {name!r}")

@@ -1,0 +1,34 @@
+"""The networks, sizes and batches that the benchmarks run, and where the build is."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+@dataclass(frozen=True)
+class Workload:
+    model: str
+    size: int
+    batch: int
+
+    @staticmethod
+    def parse(text: str) -> "Workload":
+        model, size, batch = text.split(",")
+        return Workload(model, int(size), int(batch))
+
+
+STANDARD = [
+    Workload("snas:12@4-10-4", 32, 96),
+    Workload("mobilenet:0.25", 64, 64),
+    Workload("mobilenet", 128, 32),
+    Workload("mobilenet-dense", 128, 16),
+    Workload("resnet9", 32, 64),
+]
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workloads", nargs="*", type=Workload.parse, default=STANDARD, metavar="MODEL,SIZE,BATCH")
+    return parser

@@ -1,0 +1,63 @@
+#include "shohin/cli/network_options.h"
+#include "shohin/cli/output.h"
+#include "shohin/devices/host.h"
+#include "shohin/train/benchmark.h"
+
+namespace shohin::cli {
+namespace {
+
+constexpr double kMegabyte = 1 << 20;
+
+double gflops(const Plan::WaveTime& wave) { return 2e-9 * static_cast<double>(wave.macs) / wave.seconds; }
+
+void print_layers(const std::vector<Plan::WaveTime>& waves) {
+  std::vector<std::vector<std::string>> rows{{"layer", "fused ops", "output", "ms", "GFLOP/s"}};
+  for (const Plan::WaveTime& wave : waves) {
+    rows.push_back({wave.layer, wave.ops, to_string(wave.shape), fmt::format("{:.3f}", 1e3 * wave.seconds),
+                    wave.macs > 0 ? fmt::format("{:.0f}", gflops(wave)) : ""});
+  }
+  print_table(rows, 3);
+  fmt::print("\n");
+}
+
+}  // namespace
+
+void bench_command(Arguments arguments) {
+  Parser parser("bench", "Times a network on a random batch: tensor in to tensors out, or a whole training step.",
+                "  shohin bench runs/1\n"
+                "  shohin bench snas:12@4-10-4 --train --batch 96\n"
+                "  shohin bench mobilenet:0.25 --size 64 --threads 1 --layers");
+  NetworkOptions network_options(parser);
+  BenchmarkOptions options;
+  std::optional<Index> batch;
+  parser.flag("--train", options.train, "Time forward, loss, backward and Adam");
+  parser.option("--batch", batch, whole(1), "Default: 1, or 32 with --train");
+  parser.option("--steps", options.steps, whole(1, 10'000'000), "Timed steps. Default: about two seconds' worth");
+  parser.flag("--layers", options.profile, "Also time each group of fused kernels");
+  parser.parse(arguments);
+
+  const Graph network = network_options.open();
+  const DevicePtr device = parser.open_device();
+  options.input = network.inputs[0].shape();
+  options.input[0] = batch.value_or(options.train ? 32 : 1);
+  const BenchmarkResult r = benchmark(network, device, options);
+  const double peak = static_cast<double>(peak_resident_bytes()) / kMegabyte;
+  const double rate = static_cast<double>(options.input[0]) / r.median_seconds;
+
+  if (parser.json()) {
+    Json json{{"model", network_options.name()}, {"input", options.input},         {"train", options.train},
+              {"device", device->description()}, {"steps", r.steps},               {"median_ms", 1e3 * r.median_seconds},
+              {"p99_ms", 1e3 * r.p99_seconds},   {"images_per_second", rate},      {"compile_ms", 1e3 * r.compile_seconds},
+              {"kernels", r.kernels},            {"peak_rss_mb", peak}};
+    for (const Plan::WaveTime& w : r.waves) {
+      json["layers"].push_back({{"name", w.layer}, {"ops", w.ops}, {"output", w.shape}, {"macs", w.macs}, {"ms", 1e3 * w.seconds}});
+    }
+    return print_json(json);
+  }
+  if (options.profile) print_layers(r.waves);
+  fmt::print("{} {} on {}, {}\n", printable(network_options.name()), options.train ? "training" : "inference", to_string(options.input), device->description());
+  fmt::print("median   {:.3f} ms over {} steps, {} images/s\np99      {:.3f} ms\ncompile  {:.0f} ms, {} kernels\nmemory   {:.0f} MB at the peak\n",
+             1e3 * r.median_seconds, grouped(r.steps), grouped(std::lround(rate)), 1e3 * r.p99_seconds, 1e3 * r.compile_seconds, r.kernels, peak);
+}
+
+}  // namespace shohin::cli

@@ -1,0 +1,20 @@
+// The commands of `shohin`. Each parses its options, calls the library and prints.
+#pragma once
+
+#include <span>
+
+namespace shohin::cli {
+
+/// The command's name, then its arguments.
+using Arguments = std::span<const char* const>;
+
+void train_command(Arguments);
+void eval_command(Arguments);
+void predict_command(Arguments);
+void info_command(Arguments);
+void bench_command(Arguments);
+
+/// Thrown once `--help` has been answered.
+struct HelpShown {};
+
+}  // namespace shohin::cli

@@ -1,0 +1,33 @@
+#include "shohin/cli/output.h"
+#include "shohin/cli/parser.h"
+#include "shohin/train/model_source.h"
+
+namespace shohin::cli {
+
+void eval_command(Arguments arguments) {
+  Parser parser("eval", "Scores a trained model on labelled images. Classes are matched by name.",
+                "  shohin eval runs/1 builtin:digits\n"
+                "  shohin eval model.safetensors photos/ --split val --json\n"
+                "  shohin eval runs/1 new-photos/ --split all");
+  std::string name;
+  std::string data;
+  std::optional<std::size_t> split;
+  DataOptions options;
+  std::vector<std::string> splits(kSplitNames.begin(), kSplitNames.end());
+  splits.emplace_back(kAllSplits);
+  parser.positional("model", name, "A model file or a run folder");
+  parser.positional("data", data, "As for train, and cut into the same splits");
+  parser.option("--split", split, choice(splits), "Default: test, or val if there is none");
+  parser.option("--val-fraction", options.val_fraction, real(0, 0.99), "As it was in training. Default: 0.1");
+  parser.parse(arguments);
+  options.threads = parser.threads();
+
+  const ModelSource source(name);
+  const Model model = source.load_trained();
+  Dataset dataset = open_dataset(data, options);
+  print_notes(dataset);
+  const std::string wanted = split ? splits[*split] : "";
+  print_evaluation(source.file, model, evaluate(model, std::move(dataset), wanted, parser.open_device(), options.threads), parser.json());
+}
+
+}  // namespace shohin::cli

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "shohin/cli/commands.h"
+#include "shohin/cli/output.h"
+#include "shohin/devices/cpu.h"
+
+namespace shohin::cli {
+namespace {
+
+enum ExitCode : int { kDone = 0, kFault = 1, kBadInput = 2 };
+
+struct Command {
+  std::string_view name, summary;
+  void (*run)(Arguments);
+};
+
+constexpr Command kCommands[] = {{"train", "Train a network on a dataset", train_command},
+                                 {"eval", "Score a model on a dataset", eval_command},
+                                 {"predict", "Run a model on images", predict_command},
+                                 {"info", "List a network's layers, parameters, MACs and memory", info_command},
+                                 {"bench", "Time a network", bench_command}};
+
+void print_usage(std::FILE* to) {
+  fmt::print(to, "Shohin trains vision networks and runs them.\nUsage: shohin COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const Command& command : kCommands) fmt::print(to, "  {:9}{}\n", command.name, command.summary);
+  fmt::print(to,
+             "\nExamples:\n"
+             "  shohin train builtin:digits --out runs/digits\n"
+             "  shohin predict runs/digits examples/digits\n"
+             "  shohin train --help\n");
+}
+
+ExitCode run(Arguments arguments) {
+  const std::string_view name = arguments.empty() ? "" : arguments[0];
+  if (name.empty() || name == "--help" || name == "-h" || name == "help") {
+    print_usage(name.empty() ? stderr : stdout);
+    return name.empty() ? kBadInput : kDone;
+  }
+  if (name == "--version") {
+    fmt::print("shohin {}, {}\n", SHOHIN_VERSION, open_cpu()->description());
+    return kDone;
+  }
+  const auto* command = std::ranges::find(kCommands, name, &Command::name);
+  if (command == std::end(kCommands)) throw InputError("there is no command '{}'; see `shohin --help`", name);
+  command->run(arguments);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the result to standard output");
+  return kDone;
+}
+
+ExitCode fail(ExitCode code, const std::string& message) {
+  std::istringstream lines("error: " + message);
+  for (std::string line; std::getline(lines, line);) std::fprintf(stderr, "%s\n", printable(line).c_str());
+  return code;
+}
+
+}  // namespace
+}  // namespace shohin::cli
+
+int main(int argc, char** argv) {
+  using namespace shohin::cli;
+  try {
+    return run(Arguments(argv + 1, argv + argc));
+  } catch (const HelpShown&) {
+    return kDone;
+  } catch (const shohin::InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kBadInput, "out of memory; use a smaller batch, size or network");
+  } catch (const std::exception& error) {
+    return fail(kFault, error.what());
+  }
+}

@@ -1,0 +1,25 @@
+// How commands print. Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include <filesystem>
+
+#include "shohin/model/json.h"
+#include "shohin/train/session.h"
+
+namespace shohin::cli {
+
+void print_json(const Json&);
+
+/// Users' names and paths, with control characters made visible, so that they cannot steer a terminal.
+std::string printable(std::string_view);
+
+/// "1,234,567".
+std::string grouped(Index);
+
+/// The first `text_columns` columns are aligned left, the others right.
+void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
+
+void print_notes(const Dataset&);
+void print_evaluation(const std::filesystem::path& model_path, const Model&, const Evaluation&, bool json);
+
+}  // namespace shohin::cli

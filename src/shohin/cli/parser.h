@@ -1,0 +1,81 @@
+// A command's options. It keeps CLI11, which is slow to compile, to one file.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "shohin/cli/commands.h"
+#include "shohin/core/device.h"
+#include "shohin/model/image.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace shohin::cli {
+
+/// How an option reads its text. `read` throws an InputError on text that does not suit it.
+template <class T>
+struct Kind {
+  std::string placeholder;
+  std::function<T(const std::string&)> read;
+};
+
+Kind<std::string> text(std::string placeholder);
+Kind<Index> whole(Index least, Index most = kMaxElements);
+Kind<double> real(double least, double most);
+/// "90s", "10m", "1.5h", in seconds.
+Kind<double> duration();
+/// "32" or "320x240".
+Kind<ImageSize> image_size();
+/// The position of one of these words, in any letter case.
+Kind<std::size_t> choice(std::vector<std::string> words);
+
+class Parser {
+ public:
+  /// Every command gets --threads, --device, --isa, --json and --config.
+  Parser(const std::string& name, const std::string& summary, const std::string& examples);
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser();
+
+  void positional(const std::string& name, std::string& target, const std::string& help);
+  void positional(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  void flag(const std::string& name, bool& target, const std::string& help);
+  /// Numbers, separated by commas.
+  void list(const std::string& name, std::vector<float>& target, const std::string& help);
+
+  /// `target` may be an optional, and of any type that a T can be cast to.
+  template <class T, class Target>
+  void option(const std::string& name, Target& target, const Kind<T>& kind, const std::string& help) {
+    add_option(name, kind.placeholder, help, [&target, read = kind.read](const std::string& word) { assign(target, read(word)); });
+  }
+
+  /// Throws an InputError, or HelpShown.
+  void parse(Arguments);
+
+  bool json() const { return json_; }
+  int threads() const;
+  DevicePtr open_device() const;
+
+ private:
+  template <class Target, class T>
+  static void assign(Target& target, T value) {
+    target = static_cast<Target>(std::move(value));
+  }
+  template <class Target, class T>
+  static void assign(std::optional<Target>& target, T value) {
+    target = static_cast<Target>(std::move(value));
+  }
+
+  void add_option(const std::string& name, const std::string& placeholder, const std::string& help, std::function<void(const std::string&)> take);
+
+  std::unique_ptr<CLI::App> app_;
+  bool json_ = false;
+  bool cuda_ = false;
+  int threads_ = 0;
+  std::string isa_;
+};
+
+}  // namespace shohin::cli

@@ -1,0 +1,26 @@
+// Shows a run on standard error: a bar on a terminal, plain lines otherwise.
+#pragma once
+
+#include "shohin/train/stopwatch.h"
+#include "shohin/train/trainer.h"
+
+namespace shohin::cli {
+
+class ProgressDisplay final : public Observer {
+ public:
+  ProgressDisplay();
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay() override;
+
+  void on_step(const Progress&) override;
+  void on_epoch(const Progress&, const std::optional<Scores>& val, bool kept) override;
+
+ private:
+  void erase_bar() const;
+
+  bool terminal_;
+  Stopwatch since_shown_, since_epoch_line_;
+};
+
+}  // namespace shohin::cli

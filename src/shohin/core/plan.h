@@ -1,0 +1,63 @@
+// `compile` and its result: fused kernels over one arena, replayed for every step of training or inference.
+#pragma once
+
+#include "shohin/core/op.h"
+#include "shohin/core/parameter.h"
+
+namespace shohin {
+
+struct CompileOptions {
+  Mode mode = Mode::inference;
+  std::uint64_t seed = 0;  // Of dropout.
+  bool fuse = true;        // False stores every intermediate value, to check or measure fusion.
+};
+
+/// One thread at a time may use a plan, and the parameters that it shares with others.
+class Plan {
+ public:
+  struct WaveTime {
+    std::string layer;  // Its name, if it has one.
+    std::string ops;
+    Shape shape;
+    Index macs = 0;
+    double seconds = 0;
+  };
+
+  Plan(Plan&&) noexcept;
+  Plan& operator=(Plan&&) noexcept;
+  ~Plan();
+
+  /// Gives an input its row-major values, which it keeps until they are set again.
+  /// An input that no output depends on is ignored.
+  void set(const Tensor& input, std::span<const float> values);
+  void set(const Tensor& input, std::span<const std::uint8_t> values);
+  void set(const Tensor& input, float value) { set(input, std::span(&value, 1)); }
+  bool reads(const Tensor& input) const;
+
+  void run();
+  /// Runs, and times each group of kernels that run together.
+  std::vector<WaveTime> profile();
+
+  /// An output of the last run, row-major.
+  std::vector<float> get(const Tensor& output) const;
+  /// The same for an output of one element.
+  float item(const Tensor& output) const;
+
+  /// The arena and the kernels' temporary memory. Parameters come on top.
+  std::size_t memory_bytes() const;
+  std::size_t kernel_count() const;
+
+ private:
+  friend Plan compile(DevicePtr, const Tensors&, const CompileOptions&);
+  struct State;
+
+  explicit Plan(std::unique_ptr<State>);
+
+  std::unique_ptr<State> state_;
+};
+
+/// Makes a plan that computes `outputs`. Effects among them, such as an optimiser's step, happen last in
+/// each run, so all other outputs see the parameters as they were before it.
+Plan compile(DevicePtr, const Tensors& outputs, const CompileOptions& = {});
+
+}  // namespace shohin

@@ -1,0 +1,42 @@
+// A parameter's values, which outlive any plan and follow the plans from device to device.
+#pragma once
+
+#include "shohin/core/device.h"
+
+namespace shohin {
+
+/// Copies row-major values into a device's layout, and back.
+void upload(const Device&, const Shape&, std::span<const float> values, std::byte* to);
+void download(const Device&, const Shape&, const std::byte* from, std::span<float> values);
+
+class Storage {
+ public:
+  /// The values on one device, at an address that never changes. Plans on that device share it.
+  struct Replica {
+    DevicePtr device;
+    Buffer buffer;
+    std::uint64_t version = 0;
+  };
+
+  Storage(Shape shape, std::vector<float> values) : shape_(std::move(shape)), host_(std::move(values)) {}
+
+  std::vector<float> read() const;
+  void write(std::vector<float> values);
+  /// Changes whenever the values do.
+  std::uint64_t version() const { return version_; }
+
+  std::shared_ptr<Replica> replica_on(const DevicePtr&);
+  /// Brings a replica up to date.
+  void refresh(const std::shared_ptr<Replica>&);
+  /// Records that a plan has changed a replica.
+  void changed(const std::shared_ptr<Replica>&);
+
+ private:
+  Shape shape_;
+  std::vector<float> host_;         // Empty once a device holds the values,
+  std::shared_ptr<Replica> newest_;  // which is this one.
+  std::vector<std::weak_ptr<Replica>> replicas_;
+  std::uint64_t version_ = 1;
+};
+
+}  // namespace shohin

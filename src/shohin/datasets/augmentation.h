@@ -1,0 +1,23 @@
+// Which random changes training images get. This only draws their settings; the warp op applies them.
+#pragma once
+
+#include "shohin/core/random.h"
+#include "shohin/model/image.h"
+#include "shohin/ops/warp.h"
+
+namespace shohin {
+
+struct Augmentation {
+  bool flip = false;  // Mirrors half of the images, left to right.
+  Index shift = 0;    // Up to this many whole pixels along each axis.
+  Index affine = 0;   // Rotates by up to this many degrees, and zooms by up to as many percent.
+  Index cutout = 0;   // The side of a square, centred on a random pixel, that is blanked.
+
+  /// From text such as "flip,shift:4,affine:10,cutout:16" or "none".
+  static Augmentation parse(std::string_view);
+  std::string to_string() const;
+
+  WarpSettings draw(Random&, ImageSize) const;
+};
+
+}  // namespace shohin

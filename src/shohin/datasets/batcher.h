@@ -1,0 +1,37 @@
+// Deals out shuffled, augmented training batches.
+#pragma once
+
+#include "shohin/datasets/augmentation.h"
+#include "shohin/datasets/image_cache.h"
+
+namespace shohin {
+
+struct Batch {
+  std::vector<std::uint8_t> pixels;
+  std::vector<WarpSettings> settings;
+  std::vector<float> labels;
+};
+
+/// Every batch is full. The images that an epoch has left over differ from one epoch to the next.
+class Batcher {
+ public:
+  /// `batch` is at most the number of images.
+  Batcher(const ImageCache& images, ImageSize size, Index batch, const Augmentation& augmentation, std::uint64_t seed);
+
+  Index steps_per_epoch() const { return images_.size() / batch_size_; }
+
+  /// Depends only on the seed and the step. It is valid until the next call.
+  const Batch& at(Index step);
+
+ private:
+  const ImageCache& images_;
+  ImageSize size_;
+  Index batch_size_;
+  Augmentation augmentation_;
+  std::uint64_t seed_;
+  Index epoch_ = -1;
+  std::vector<Index> order_;
+  Batch batch_;
+};
+
+}  // namespace shohin

@@ -1,0 +1,83 @@
+// The binary versions of CIFAR-10 and CIFAR-100. A record is its labels, then three planes of 32x32 bytes.
+#include <algorithm>
+#include <sstream>
+
+#include "shohin/core/error.h"
+#include "shohin/datasets/readers.h"
+#include "shohin/model/file.h"
+
+namespace shohin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index kSide = 32;
+constexpr Index kPlane = kSide * kSide;
+constexpr std::size_t kLargestFile = std::size_t{4} << 30;
+
+struct Variant {
+  std::string_view format, train_prefix, test_prefix, names_file;
+  Index label_bytes;  // The last is the one used: CIFAR-100's fine label.
+  Index classes;
+};
+
+constexpr Variant kVariants[] = {{"CIFAR-10", "data_batch", "test_batch", "batches.meta.txt", 1, 10},
+                                 {"CIFAR-100", "train.", "test.", "fine_label_names.txt", 2, 100}};
+
+void read_records(const fs::path& path, const Variant& variant, Samples& samples) {
+  const Bytes bytes = read_file(path, kLargestFile);
+  const Index record = variant.label_bytes + 3 * kPlane;
+  if (bytes.empty() || std::ssize(bytes) % record != 0) {
+    throw InputError("{}: {} bytes are not whole {} records of {}; was it cut short?", path.string(), bytes.size(), variant.format, record);
+  }
+  for (Index at = 0; at < std::ssize(bytes); at += record) {
+    const std::uint8_t* planes = &bytes[at + variant.label_bytes];
+    Sample sample{.image = {{kSide, kSide}, 3, Bytes(3 * kPlane)}, .label = planes[-1]};
+    if (sample.label >= variant.classes) {
+      throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1, sample.label, variant.format, variant.classes);
+    }
+    for (Index i = 0; i < kPlane; ++i) {
+      for (Index c = 0; c < 3; ++c) sample.image.pixels[3 * i + c] = planes[c * kPlane + i];
+    }
+    samples.push_back(std::move(sample));
+  }
+}
+
+std::vector<std::string> read_names(const fs::path& path, const Variant& variant) {
+  const Bytes bytes = read_file(path, 1 << 20);
+  std::string_view text = as_text(bytes);
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<std::string> names;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines >> std::ws, line);) names.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
+  if (std::ssize(names) != variant.classes || text.find('\0') != std::string_view::npos) {
+    throw InputError("{}: it must be UTF-8 text that names the {} classes, one a line; it has {} lines", path.string(), variant.classes, names.size());
+  }
+  return names;
+}
+
+}  // namespace
+
+const std::vector<std::string>& cifar10_classes() {
+  static const std::vector<std::string> names{"airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"};
+  return names;
+}
+
+std::optional<Dataset> read_cifar(const Folder& folder) {
+  for (const Variant& variant : kVariants) {
+    Dataset dataset{.format = std::string(variant.format), .may_flip = true};
+    dataset.classes = variant.classes == 10 ? cifar10_classes() : numbered_classes(variant.classes);
+    for (const fs::path& path : folder.files) {
+      const std::string name = lower_case(path.filename().string());
+      if (name == variant.names_file) dataset.classes = read_names(path, variant);
+      if (!name.ends_with(".bin")) continue;
+      if (name.starts_with(variant.train_prefix)) read_records(path, variant, dataset.splits[kTrain]);
+      if (name.starts_with(variant.test_prefix)) read_records(path, variant, dataset.splits[kTest]);
+    }
+    dataset.is_split = !dataset.splits[kTest].empty();
+    if (dataset.is_split || !dataset.splits[kTrain].empty()) return dataset;
+  }
+  return std::nullopt;
+}
+
+}  // namespace shohin

@@ -1,0 +1,123 @@
+#include "shohin/datasets/image_file.h"
+
+#include <libexif/exif-data.h>
+#include <stb/stb_image.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <memory>
+
+#include "shohin/core/error.h"
+#include "shohin/datasets/folder.h"
+
+namespace shohin {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Format {
+  std::string_view name;
+  std::size_t offset;
+  std::string_view signature;
+  bool decoded;
+};
+
+constexpr Format kFormats[] = {
+    {"JPEG", 0, "\xff\xd8\xff", true}, {"PNG", 0, "\x89PNG", true},  {"GIF", 0, "GIF8", true},      {"WebP", 8, "WEBP", false},
+    {"HEIC", 4, "ftyphei", false},     {"HEIC", 4, "ftypmif1", false}, {"AVIF", 4, "ftypavif", false}, {"TIFF", 0, "II*\0"sv, false},
+    {"TIFF", 0, "MM\0*"sv, false}};
+
+const Format* format_of(std::string_view bytes) {
+  const auto* found = std::ranges::find_if(
+      kFormats, [&](const Format& f) { return bytes.size() >= f.offset && bytes.substr(f.offset).starts_with(f.signature); });
+  return found == std::end(kFormats) ? nullptr : found;
+}
+
+/// The decoder may fill in the missing end of a JPEG, so look for the end marker behind the first scan.
+/// Walking the segments up to there skips the thumbnail, which has an end marker of its own.
+bool is_complete_jpeg(const Bytes& bytes) {
+  constexpr std::uint8_t kStartOfScan = 0xda;
+  std::size_t at = 2;
+  while (at + 4 <= bytes.size() && bytes[at] == 0xff && bytes[at + 1] != kStartOfScan) {
+    at += bytes[at + 1] == 0xff ? 1 : 2 + (bytes[at + 2] << 8 | bytes[at + 3]);
+  }
+  return as_text(bytes).find("\xff\xd9", at) != std::string_view::npos;
+}
+
+int orientation_of(const Bytes& jpeg) {
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(exif_data_new(), exif_data_unref);
+  exif_data_unset_option(exif.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // Which would invent missing tags.
+  exif_data_load_data(exif.get(), jpeg.data(), static_cast<unsigned>(jpeg.size()));
+  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
+
+Image upright(Image image, int orientation) {
+  if (orientation < 2 || orientation > 8) return image;
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const auto [width, height] = image.size;
+  Image result{transposed ? ImageSize{height, width} : image.size, image.channels, Bytes(image.pixels.size())};
+  auto next = result.pixels.begin();
+  for (Index row = 0; row < result.size.height; ++row) {
+    for (Index column = 0; column < result.size.width; ++column) {
+      const auto [x, y] = transposed ? std::pair(row, column) : std::pair(column, row);
+      const Index from = (from_bottom ? height - 1 - y : y) * width + (from_right ? width - 1 - x : x);
+      for (Index c = 0; c < image.channels; ++c) *next++ = image.pixels[from * image.channels + c];
+    }
+  }
+  return result;
+}
+
+/// `channels` counts the alpha channel, if there is one.
+Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
+  const Index count = size.width * size.height;
+  if (channels % 2 == 1) return {size, channels, {pixels, pixels + count * channels}};
+  Image image{size, channels - 1, Bytes(count * (channels - 1))};
+  for (auto next = image.pixels.begin(); next != image.pixels.end(); pixels += channels) {
+    const int alpha = pixels[channels - 1];
+    for (Index c = 0; c < image.channels; ++c) *next++ = static_cast<std::uint8_t>((pixels[c] * alpha + 255 * (255 - alpha) + 127) / 255);
+  }
+  return image;
+}
+
+}  // namespace
+
+Image read_image(const std::filesystem::path& path) {
+  const Bytes bytes = read_file(path, kLargestImageFile);
+  const Format* format = format_of(as_text(bytes));
+  if (format && !format->decoded) throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
+  const bool is_jpeg = format && format->name == "JPEG";
+  if (is_jpeg && !is_complete_jpeg(bytes)) throw InputError("{}: this JPEG image is cut short", path.string());
+
+  const auto length = static_cast<int>(bytes.size());
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  const bool has_header = stbi_info_from_memory(bytes.data(), length, &width, &height, &channels) != 0;
+  if (!has_header && !format) {
+    throw InputError("{}: it is {}", path.string(), bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
+  }
+  if (Index{width} * std::abs(Index{height}) > kMostImagePixels) {
+    throw InputError("{}: at {}x{} it is past the limit of {} pixels", path.string(), width, height, kMostImagePixels);
+  }
+  const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
+      stbi_load_from_memory(bytes.data(), length, &width, &height, &channels, 0), stbi_image_free);
+  if (!pixels || width < 1 || height < 1) {
+    throw InputError("{}: this image is damaged or cut short ({})", path.string(), pixels ? "no pixels" : stbi_failure_reason());
+  }
+  return upright(opaque(pixels.get(), {width, height}, channels), is_jpeg ? orientation_of(bytes) : 1);
+}
+
+bool looks_like_image(const std::filesystem::path& path) {
+  constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm", ".webp", ".heic", ".avif", ".tif", ".tiff"};
+  if (std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0) return true;
+  std::array<char, 16> start{};
+  return std::filesystem::is_regular_file(path) && std::ifstream(path, std::ios::binary).read(start.data(), start.size()) &&
+         format_of({start.data(), start.size()}) != nullptr;
+}
+
+}  // namespace shohin

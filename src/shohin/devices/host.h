@@ -1,0 +1,13 @@
+// What this process may use of the machine, after CPU affinity and container limits.
+#pragma once
+
+#include <cstddef>
+
+namespace shohin {
+
+int available_cores();
+std::size_t available_memory();
+/// The most memory that this process has held so far.
+std::size_t peak_resident_bytes();
+
+}  // namespace shohin

@@ -1,0 +1,60 @@
+// What a back end is told about a convolution. Dense, grouped, depthwise and transposed ones differ only in numbers.
+#pragma once
+
+#include "shohin/kernels/chain.h"
+
+namespace shohin::kernels {
+
+/// One spatial axis. Tap t links coarse position i with fine position i * stride + t * dilation - padding.
+struct ConvolutionAxis {
+  Index fine = 1;
+  Index coarse = 1;
+  Index kernel = 1;
+  Index stride = 1;
+  Index dilation = 1;
+  Index padding = 0;
+};
+
+/// A convolution gathers the fine side into the coarse side. Its transpose, which is also its input
+/// gradient, spreads the coarse side over the fine one. Both use weights of shape
+/// [coarse_channels, fine_channels / groups, y.kernel, x.kernel], laid out like any other tensor.
+struct ConvolutionGeometry {
+  Index batch = 1;
+  Index lanes = 1;
+  Index weight_lanes = 1;
+  Index groups = 1;
+  Index fine_channels = 1;
+  Index coarse_channels = 1;
+  ConvolutionAxis y;
+  ConvolutionAxis x;
+  bool transposed = false;
+
+  Index sources_per_group() const { return (transposed ? coarse_channels : fine_channels) / groups; }
+  Index targets_per_group() const { return (transposed ? fine_channels : coarse_channels) / groups; }
+  Index taps() const { return y.kernel * x.kernel; }
+};
+
+/// Rearranges weights into the order in which the back end reads them for this geometry.
+struct WeightPacking {
+  ConvolutionGeometry geometry;
+  const float* weights = nullptr;
+  float* packed = nullptr;
+};
+
+struct Convolution {
+  ConvolutionGeometry geometry;
+  Source source;
+  const float* packed = nullptr;
+  Sink sink;
+};
+
+/// The gradient, with respect to the weights, of the sum of `convolution`'s result times `companion`.
+/// If `convolution.packed` is set, the convolution itself runs in the same pass. So with a layer's output
+/// gradient as the source and its input as the companion, one pass gives both of the layer's gradients.
+struct ConvolutionGradient {
+  Convolution convolution;
+  Source companion;
+  float* weight_gradient = nullptr;
+};
+
+}  // namespace shohin::kernels

@@ -1,0 +1,84 @@
+// A kernel on the CPU: phases of independent tasks, which any thread may run in any order.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "shohin/kernels/backend.h"
+#include "shohin/kernels/cpu/microkernels.h"
+
+namespace shohin::kernels::cpu {
+
+/// What tiling decisions depend on.
+struct Machine {
+  const Microkernels& simd;
+  int threads;
+};
+
+/// Temporary memory, aligned to a cache line and with arbitrary contents.
+struct Memory {
+  float* shared;   // Kept across the job's phases.
+  float* scratch;  // The running task's own.
+};
+
+/// A task's result never depends on which thread runs it, so equal thread counts give equal bits.
+class Job : public Kernel {
+ public:
+  struct Needs {
+    std::vector<Index> tasks;  // In each phase. A phase starts when the one before has finished.
+    Index shared = 0;
+    Index scratch = 0;
+  };
+
+  virtual Needs needs() const = 0;
+  virtual void run(int phase, Index task, Memory) const = 0;
+};
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+inline constexpr Index kCacheLine = 16;  // Floats.
+
+struct Range {
+  Index first = 0;
+  Index last = 0;
+
+  Index size() const { return last - first; }
+};
+
+/// The `part`th of `parts` nearly equal pieces of [0, size), cut at multiples of `grain`.
+inline Range piece(Index size, Index parts, Index part, Index grain = 1) {
+  const Index grains = ceil_div(size, grain);
+  return {std::min(size, grains * part / parts * grain), std::min(size, grains * (part + 1) / parts * grain)};
+}
+
+/// How many tasks to make of roughly this much work: several per thread, so that a slow thread takes fewer,
+/// but none so short that handing it out costs a noticeable share.
+inline Index task_count(const Machine& machine, double cycles) {
+  constexpr double kShortestTask = 6000;
+  constexpr Index kTasksPerThread = 8;
+  const auto most = static_cast<Index>(cycles / kShortestTask);
+  if (machine.threads == 1 || most < machine.threads) return std::clamp<Index>(most, 1, machine.threads);
+  return std::min(most / machine.threads, kTasksPerThread) * machine.threads;
+}
+
+/// A job of one phase that calls `body` on pieces of [0, size).
+class LoopJob final : public Job {
+ public:
+  LoopJob(const Machine& machine, Index size, double cycles, std::function<void(Range)> body, Index grain = 1)
+      : size_(size),
+        grain_(grain),
+        tasks_(std::min(task_count(machine, cycles), ceil_div(size, grain))),
+        body_(std::move(body)) {}
+
+  Needs needs() const override { return {.tasks = {tasks_}}; }
+  void run(int /*phase*/, Index task, Memory /*memory*/) const override { body_(piece(size_, tasks_, task, grain_)); }
+
+ private:
+  Index size_, grain_, tasks_;
+  std::function<void(Range)> body_;
+};
+
+}  // namespace shohin::kernels::cpu

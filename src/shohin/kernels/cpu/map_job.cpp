@@ -1,0 +1,34 @@
+#include "shohin/kernels/cpu/map_job.h"
+
+namespace shohin::kernels::cpu {
+namespace {
+
+constexpr Index kGrain = 256;  // Elements: whole blocks of the chain interpreter on any instruction set.
+
+std::vector<Stage> joined(const Map& map) {
+  std::vector<Stage> stages = map.source;
+  stages.insert(stages.end(), map.sink.stages.begin(), map.sink.stages.end());
+  return stages;
+}
+
+}  // namespace
+
+MapJob::MapJob(const Machine& machine, const Map& map)
+    : channels_(map.channels),
+      chain_(machine.simd, joined(map), map.channels, map.run, map.sink.data),
+      split_(task_count(machine, 0.5 * static_cast<double>(map.channels * map.run)), map.channels,
+             ceil_div(map.run, kGrain)) {}
+
+Job::Needs MapJob::needs() const {
+  return {.tasks = {split_.tasks(), chain_.reduces() ? 1 : 0}, .shared = chain_.floats_for(split_.slots)};
+}
+
+void MapJob::run(int phase, Index task, Memory memory) const {
+  if (phase == 1) return chain_.merge(memory.shared, split_.slots);
+  const Index slot = task % split_.slots;
+  const Range channels = piece(channels_, split_.parts, task / split_.slots);
+  const Range elements = piece(chain_.run(), split_.slots, slot, kGrain);
+  chain_.drain({channels, elements.first, elements.size()}, nullptr, {}, chain_.open_slot(memory.shared, slot, channels));
+}
+
+}  // namespace shohin::kernels::cpu

@@ -1,0 +1,12 @@
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu {
+
+template <>
+const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
+  using namespace SHOHIN_ISA;
+  static constexpr Microkernels kTable{kLanes, kTileVectors, chain, copy, multiply, weighted_sum, maximum, warp};
+  return kTable;
+}
+
+}  // namespace shohin::kernels::cpu

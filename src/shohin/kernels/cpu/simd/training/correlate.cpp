@@ -1,0 +1,166 @@
+// The weight gradient's product, in two forms: dot products for narrow layers, outer products for wide ones.
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu::SHOHIN_ISA {
+namespace {
+
+// Dot products load a vector for every row and column, so their tile is squarer than `multiply`'s.
+constexpr int kDotRows = kHas32Registers ? 6 : 3;
+constexpr int kDotColumns = 4;
+constexpr int kSingleColumnRows = 9;
+
+/// Sums each of N vectors across its lanes into `totals`, which has room for whole vectors.
+/// Folding two vectors into one at each level takes three instructions a vector in all.
+template <int N, Index Width = kLanes>
+HWY_INLINE void sum_each(const Vector* v, float* totals) {
+  if constexpr (Width == 1) {
+    SHOHIN_UNROLL for (int i = 0; i < N; ++i) store(v[i], totals + i * kLanes);
+  } else {
+    Vector folded[(N + 1) / 2];
+    SHOHIN_UNROLL for (int i = 0; i < N; i += 2) {
+      const Vector next = v[i + 1 < N ? i + 1 : i];
+      folded[i / 2] = hn::ConcatEven(kTag, next, v[i]) + hn::ConcatOdd(kTag, next, v[i]);
+    }
+    sum_each<(N + 1) / 2, Width / 2>(folded, totals);
+  }
+}
+
+template <int Rows, int Columns>
+HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, const float* tile) {
+  const float* sources[Rows];
+  Vector sums[Rows * Columns];
+  SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) sources[r] = call.source + call.offsets[k + r];
+  SHOHIN_UNROLL for (Vector& sum : sums) sum = splat(0);
+  const Index pitch = call.tile_pitch;
+  for (Index v = 0; v < call.vectors; ++v, tile += kLanes) {
+    const Index position = call.positions[v];
+    // Whichever side is shorter stays in registers.
+    if constexpr (Rows < Columns) {
+      Vector inputs[Rows];
+      SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) inputs[r] = load(sources[r] + position);
+      SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) {
+        const Vector other = load(tile + c * pitch);
+        SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+          sums[r * Columns + c] = hn::MulAdd(inputs[r], other, sums[r * Columns + c]);
+        }
+      }
+    } else {
+      Vector others[Columns];
+      SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) others[c] = load(tile + c * pitch);
+      SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+        const Vector input = load(sources[r] + position);
+        SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) {
+          sums[r * Columns + c] = hn::MulAdd(input, others[c], sums[r * Columns + c]);
+        }
+      }
+    }
+  }
+  float totals[Rows * Columns + kLanes];
+  sum_each<Rows * Columns>(sums, totals);
+  const Index width = call.width;
+  SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+    float* row = weights + (k + r) * width;
+    for_each_vector(Columns, [&](auto tag, Index c) SHOHIN_INLINE {
+      hn::StoreU(hn::LoadU(tag, row + c) + hn::LoadU(tag, totals + r * Columns + c), tag, row + c);
+    });
+  }
+}
+
+template <int MaxRows, int Columns>
+void dot_column(const ProductCall& call, float* weights, const float* tile) {
+  for (Index k = 0; k < call.depth; k += MaxRows) {
+    with_constant<MaxRows>(HWY_MIN(MaxRows, call.depth - k),
+                           [&](auto rows) { dot_tile<rows(), Columns>(call, k, weights, tile); });
+  }
+}
+
+/// `panel` holds N vectors of targets for each element of the tile.
+template <int Rows, int N>
+HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, float* weights, const float* panel) {
+  const float* sources[Rows];
+  Vector sums[Rows][N];
+  SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+    sources[r] = call.source + call.offsets[k + r];
+    SHOHIN_UNROLL for (int j = 0; j < N; ++j) sums[r][j] = splat(0);
+  }
+  float* columns[N];
+  SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
+    const Index c = target + j * kLanes;
+    columns[j] = weights + c / kChunk * call.chunk_pitch + k * kChunk + c % kChunk;
+    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) __builtin_prefetch(columns[j] + r * kChunk, 1);
+  }
+  for (Index v = 0; v < call.vectors; ++v) {
+    const Index first = call.positions[v];
+    _Pragma("GCC unroll 2") for (Index i = first; i < first + kLanes; ++i, panel += N * kLanes) {
+      Vector others[N];
+      SHOHIN_UNROLL for (int j = 0; j < N; ++j) others[j] = load(panel + j * kLanes);
+      SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+        const Vector input = splat(sources[r][i]);
+        SHOHIN_UNROLL for (int j = 0; j < N; ++j) sums[r][j] = hn::MulAdd(input, others[j], sums[r][j]);
+      }
+    }
+  }
+  SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
+    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) store(load(columns[j] + r * kChunk) + sums[r][j], columns[j] + r * kChunk);
+  }
+}
+
+/// The number of vectors in the panel that starts at `target`.
+HWY_INLINE Index panel_vectors(const ProductCall& call, Index target) {
+  return HWY_MIN(kTileVectors, (call.targets - target + kLanes - 1) / kLanes);
+}
+
+/// Transposes a square of vectors. Each round moves one bit of the lane's index into the vector's.
+HWY_INLINE void transpose_square(Vector* v) {
+  SHOHIN_UNROLL for (Index round = 1; round < kLanes; round *= 2) {
+    Vector next[kLanes];
+    SHOHIN_UNROLL for (Index i = 0; i < kLanes / 2; ++i) {
+      next[i] = hn::ConcatEven(kTag, v[2 * i + 1], v[2 * i]);
+      next[i + kLanes / 2] = hn::ConcatOdd(kTag, v[2 * i + 1], v[2 * i]);
+    }
+    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) v[i] = next[i];
+  }
+}
+
+}  // namespace
+
+void correlate(const ProductCall& call, float* weights, const float* tile) {
+  if (call.targets == 1) return dot_column<kSingleColumnRows, 1>(call, weights, tile);
+  for (Index c = 0; c < call.targets; c += kDotColumns) {
+    float* column = weights + c / kChunk * call.chunk_pitch + c % kChunk;
+    with_constant<kDotColumns>(HWY_MIN(kDotColumns, call.targets - c), [&](auto columns) {
+      dot_column<kDotRows, columns()>(call, column, tile + c * call.tile_pitch);
+    });
+  }
+}
+
+void transpose(const ProductCall& call, const float* tile, float* transposed) {
+  for (Index target = 0; target < call.targets; target += kTileVectors * kLanes) {
+    const Index n = panel_vectors(call, target);
+    float* panel = transposed + target * call.vectors * kLanes;
+    for (Index j = 0; j < n; ++j) {
+      const float* rows = tile + (target + j * kLanes) * call.tile_pitch;
+      for (Index v = 0; v < call.vectors; ++v) {
+        Vector square[kLanes];
+        SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) square[i] = load(rows + i * call.tile_pitch + v * kLanes);
+        transpose_square(square);
+        SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) store(square[i], panel + ((v * kLanes + i) * n + j) * kLanes);
+      }
+    }
+  }
+}
+
+void correlate_transposed(const ProductCall& call, float* weights, const float* tile) {
+  for (Index target = 0; target < call.targets; target += kTileVectors * kLanes) {
+    const float* panel = tile + target * call.vectors * kLanes;
+    with_constant<kTileVectors>(panel_vectors(call, target), [&](auto n) {
+      for (Index k = 0; k < call.depth; k += kTileRows) {
+        with_constant<kTileRows>(HWY_MIN(kTileRows, call.depth - k), [&](auto rows) {
+          outer_tile<rows(), decltype(n)::value>(call, k, target, weights, panel);
+        });
+      }
+    });
+  }
+}
+
+}  // namespace shohin::kernels::cpu::SHOHIN_ISA

@@ -1,0 +1,12 @@
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu {
+
+template <>
+const TrainingMicrokernels& training_microkernels<Isa::SHOHIN_ISA>() {
+  using namespace SHOHIN_ISA;
+  static constexpr TrainingMicrokernels kTable{correlate, correlate_transposed, transpose, maximum_gradient, update};
+  return kTable;
+}
+
+}  // namespace shohin::kernels::cpu

@@ -1,0 +1,182 @@
+#include "shohin/kernels/cpu/tiling.h"
+
+#include <limits>
+
+namespace shohin::kernels::cpu {
+namespace {
+
+// Cache sizes in floats, at the small end of current processors.
+constexpr double kFirstLevel = 8 * 1024;
+constexpr double kSecondLevel = 96 * 1024;
+
+// Costs in cycles.
+constexpr double kStagedVector = 3;  // Through a chain, into or out of a grid.
+constexpr double kSpilledVector = 1;  // More, if the tile exceeds the first-level cache.
+constexpr double kRunStart = 80;     // Until the prefetcher has picked up a new run of memory.
+constexpr double kTileStart = 300;
+constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
+constexpr double kLaneSum = 2;       // To finish one dot product.
+constexpr double kSlotWeight = 0.5;  // To clear one weight's gradient in a slot and add it up again.
+
+bool is_pointwise(const ConvolutionAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && axis.fine == axis.coarse;
+}
+
+ConvolutionGeometry flattened(ConvolutionGeometry g) {
+  if (!is_pointwise(g.y) || !is_pointwise(g.x)) return g;
+  const Index run = g.batch * g.y.fine * g.x.fine;
+  g.batch = g.lanes = 1;
+  g.y = {};
+  g.x = {.fine = run, .coarse = run};
+  return g;
+}
+
+Index taps_of(const AxisTaps& axis) {
+  Index taps = 0;
+  for (const auto& phase : axis.taps) taps += std::ssize(phase);
+  return taps;
+}
+
+/// Sizes that cut `size` evenly into multiples of `grain`, each about two thirds of the one before.
+std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
+  std::vector<Index> cuts;
+  for (Index parts = ceil_div(size, largest);; parts = std::max(parts + 1, parts * 4 / 3 / 2 * 2)) {
+    const Index cut = round_up(ceil_div(size, parts), grain);
+    if (cuts.empty() || cut < cuts.back()) cuts.push_back(cut);
+    if (cut <= grain) return cuts;
+  }
+}
+
+class Search {
+ public:
+  Search(const Machine& machine, const ConvolutionWork& work)
+      : machine_(machine), work_(work), lanes_(machine.simd.lanes), taps_(taps_of(work.y) * taps_of(work.x)) {
+    // A column of the register tile, over this many sources and their taps, fits the first-level cache.
+    const Index deepest = std::clamp<Index>(288 * work.target_phases() / taps_, 1, 128);
+    base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
+    // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
+    base_.outer_products = work.correlates && work.targets >= std::max(2 * kChunk, 3 * lanes_) &&
+                           work.sources * taps_ >= 32 * work.target_phases();
+  }
+
+  Tiling run() {
+    const Index rows = work_.y.cells;
+    const Index columns = work_.x.cells;
+    const Index most_cells = static_cast<Index>(kSecondLevel) / work_.lanes;
+    if (2 * rows * columns <= most_cells) {
+      for (const Index images : even_cuts(work_.images, 1, most_cells / (rows * columns))) consider({images, rows, columns});
+    }
+    const Index column_grain = rows == 1 ? machine_.simd.tile_vectors * lanes_ / work_.lanes : lanes_ / work_.lanes;
+    std::vector<Index> widths = even_cuts(columns, column_grain, most_cells);
+    if (columns < widths.front()) widths.insert(widths.begin(), columns);
+    for (const Index width : widths) {
+      for (const Index height : even_cuts(rows, 1, std::max<Index>(1, most_cells / width))) consider({1, height, width});
+    }
+    return best_;
+  }
+
+ private:
+  void consider(Extent tile) {
+    Tiling t = base_;
+    t.tile = tile;
+    t.counts = {ceil_div(work_.images, tile.images), ceil_div(work_.y.cells, tile.rows), ceil_div(work_.x.cells, tile.columns)};
+    t.exact = tile.columns * work_.lanes % lanes_ == 0;
+    const Index pitch = tile.columns + work_.x.source.halo;
+    const Index flat = ((tile.images - 1) * (tile.rows + work_.y.source.halo) + tile.rows - 1) * pitch + tile.columns;
+    t.vectors = ceil_div((t.exact ? tile.images * tile.rows * tile.columns : flat) * work_.lanes, lanes_);
+    const Index chunks = ceil_div(work_.targets, kChunk);
+    for (; t.target_parts <= chunks; t.target_parts = std::max(t.target_parts + 1, t.target_parts * 2)) {
+      const double cycles = share_out(t);
+      if (cycles < best_cycles_) {
+        best_cycles_ = cycles;
+        best_ = t;
+      }
+    }
+  }
+
+  /// Completes `t` with a division into tasks, and returns the cycles until the last thread is done.
+  double share_out(Tiling& t) const {
+    const Index targets = std::min(work_.targets, ceil_div(ceil_div(work_.targets, kChunk), t.target_parts) * kChunk);
+    const double footprint = floats_held(t, targets);
+    const bool stages_whole_groups = t.target_parts == 1 && t.source_block == work_.sources && !t.outer_products;
+    t.group_block = stages_whole_groups ? std::clamp<Index>(static_cast<Index>(kFirstLevel / 2 / footprint), 1, work_.groups) : 1;
+    const double per_tile = tile_cycles(t, targets, footprint);
+    const double all = per_tile * static_cast<double>(t.tiles() * work_.groups * t.target_parts);
+    const double per_slot = work_.correlates ? kSlotWeight * static_cast<double>(work_.sources * taps_ * targets) : 0;
+
+    const Index wanted = task_count(machine_, all);
+    t.group_parts = std::min(work_.groups, ceil_div(wanted, t.target_parts));
+    const Index parts = t.group_parts * t.target_parts;
+    t.slots = std::min(t.tiles(), ceil_div(wanted, parts));
+    // Each slot has its own copy of the weight gradient, which is dear in a wide layer.
+    const Index fewest = ceil_div(machine_.threads, parts);
+    while (t.slots > fewest && per_slot * static_cast<double>(t.slots) > 0.01 * per_tile * static_cast<double>(t.tiles())) {
+      t.slots = std::max(fewest, t.slots / 2);
+    }
+    const double per_task = static_cast<double>(ceil_div(work_.groups, t.group_parts)) *
+                            (per_tile * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
+    // With many tasks per thread, short ones make up for long ones.
+    const double rounds = static_cast<double>(ceil_div(t.tasks(), machine_.threads));
+    return std::min(rounds * per_task, all / machine_.threads + per_task);
+  }
+
+  double source_vectors(const Tiling& t) const {
+    const Index cells = t.tile.images * (t.tile.rows + work_.y.source.halo) * (t.tile.columns + work_.x.source.halo);
+    return static_cast<double>(work_.source_phases() * ceil_div(cells * work_.lanes, lanes_));
+  }
+
+  double target_grids() const { return (work_.multiplies ? 1 : 0) + (work_.correlates ? 1 : 0); }
+
+  double floats_held(const Tiling& t, Index targets) const {
+    const auto target_vectors = static_cast<double>(targets * work_.target_phases() * t.vectors);
+    return static_cast<double>(lanes_) * (static_cast<double>(t.source_block) * source_vectors(t) + target_vectors * target_grids());
+  }
+
+  /// One tile of one group, for `targets` of its targets.
+  double tile_cycles(const Tiling& t, Index targets, double footprint) const {
+    const auto weights = static_cast<double>(work_.sources * taps_ * targets);
+    const auto vectors = static_cast<double>(t.vectors);
+    // Two multiply-adds a cycle, unless the last register tile is too narrow to hide their latency.
+    const Index ragged = t.vectors % (targets == 1 ? 8 : machine_.simd.tile_vectors);
+    double cycles = kTileStart / static_cast<double>(t.group_block);
+    if (work_.multiplies) cycles += weights * (0.5 * vectors + (ragged ? 0.4 : 0) + kWeight);
+    if (work_.correlates) cycles += weights * (0.5 * vectors + (t.outer_products ? 2 * kWeight : kLaneSum));
+
+    const auto sources = static_cast<double>(work_.sources);
+    const double target_channels = static_cast<double>(targets) * target_grids();
+    const double per_vector = kStagedVector + (footprint > kFirstLevel ? kSpilledVector : 0);
+    // A tile of whole images has only padding around it, which costs nothing to stage.
+    const bool whole = t.counts.rows * t.counts.columns == 1;
+    const double staged = whole ? vectors * static_cast<double>(work_.source_phases()) : source_vectors(t);
+    cycles += per_vector * (sources * staged + target_channels * vectors * static_cast<double>(work_.target_phases()));
+
+    // Runs of a depthwise layer follow each other in memory, unless its rows are cut.
+    const bool cut_rows = t.counts.columns > 1 && work_.y.cells > 1;
+    const auto runs = [&](const SideAxis& y) { return cut_rows ? static_cast<double>((t.tile.rows + y.halo) * y.stride) : 1.0; };
+    cycles += kRunStart * (sources * runs(work_.y.source) + target_channels * runs(work_.y.target));
+    return cycles * std::max(1.0, footprint / kSecondLevel);
+  }
+
+  const Machine& machine_;
+  const ConvolutionWork& work_;
+  Index lanes_, taps_;
+  Tiling base_, best_;
+  double best_cycles_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+ConvolutionWork::ConvolutionWork(const ConvolutionGeometry& g, bool multiplies, bool correlates)
+    : images(flattened(g).batch / flattened(g).lanes),
+      lanes(flattened(g).lanes),
+      groups(g.groups),
+      sources(g.sources_per_group()),
+      targets(g.targets_per_group()),
+      y(flattened(g).y, g.transposed),
+      x(flattened(g).x, g.transposed),
+      multiplies(multiplies),
+      correlates(correlates) {}
+
+Tiling choose_tiling(const Machine& machine, const ConvolutionWork& work) { return Search(machine, work).run(); }
+
+}  // namespace shohin::kernels::cpu

@@ -1,0 +1,25 @@
+// JSON with the project's errors. It is a heavy header: include it from source files only.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "shohin/core/error.h"
+
+namespace shohin {
+
+using Json = nlohmann::json;
+
+/// Bytes that are not UTF-8, as a file's name may have, become replacement characters.
+inline std::string to_text(const Json& json, int indent = -1) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
+/// Parses `text` and gives it to `read`. A syntax error, a missing key or a wrong type becomes an InputError.
+template <class Read>
+auto read_json(std::string_view text, Read read) {
+  try {
+    return read(Json::parse(text));
+  } catch (const Json::exception& error) {
+    throw InputError("its JSON is damaged: {}", error.what());
+  }
+}
+
+}  // namespace shohin

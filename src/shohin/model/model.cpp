@@ -1,0 +1,20 @@
+#include "shohin/model/model.h"
+
+#include "shohin/core/error.h"
+
+namespace shohin {
+
+void Model::check() const {
+  preprocessing.check();
+  const Tensors outputs = network({ImageBatch(preprocessing, 1).images});
+  if (tasks.empty() || outputs.size() != tasks.size()) {
+    throw InputError("the network has {} output(s) for {} task(s)", outputs.size(), tasks.size());
+  }
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (outputs[i].shape() == Shape{1, std::ssize(tasks[i].classes)}) continue;
+    throw InputError("task '{}' has {} classes, but the network's output has the shape {}", tasks[i].name, tasks[i].classes.size(),
+                     to_string(outputs[i].shape()));
+  }
+}
+
+}  // namespace shohin

@@ -1,0 +1,19 @@
+// A model as one safetensors file. docs/model-file.md describes the format.
+#pragma once
+
+#include "shohin/model/file.h"
+#include "shohin/model/model.h"
+
+namespace shohin {
+
+inline constexpr int kModelFormatVersion = 1;
+
+Bytes encode(const Model&);
+Model decode_model(std::span<const std::uint8_t>);
+
+/// Writes atomically.
+void save_model(const Model&, const std::filesystem::path&);
+/// Throws an InputError that names the file and what is wrong with it.
+Model load_model(const std::filesystem::path&);
+
+}  // namespace shohin

@@ -1,0 +1,29 @@
+// Runs a model on fitted images and decodes its outputs. Evaluation and prediction both go through here.
+#pragma once
+
+#include "shohin/core/plan.h"
+#include "shohin/model/model.h"
+
+namespace shohin {
+
+struct Classification {
+  Index label;  // An index into the task's classes.
+  float score;  // Its probability.
+};
+
+class Predictor {
+ public:
+  /// Suits about `images` images a call, though any number works. It follows later changes to the weights.
+  Predictor(const Model&, DevicePtr, Index images);
+
+  /// `pixels` holds images as Preprocessing::fit writes them. The result is indexed [task][image].
+  std::vector<std::vector<Classification>> predict(std::span<const std::uint8_t> pixels);
+
+ private:
+  Index image_bytes_, batch_;
+  ImageBatch inputs_;
+  Tensors probabilities_;
+  Plan plan_;
+};
+
+}  // namespace shohin

@@ -1,0 +1,39 @@
+// How an image becomes a network's input. It is saved with the model, so training and prediction agree.
+#pragma once
+
+#include <span>
+
+#include "shohin/model/image.h"
+#include "shohin/ops/warp.h"
+
+namespace shohin {
+
+inline constexpr Index kLargestInputSide = 8192;
+
+struct Preprocessing {
+  ImageSize size;
+  Index channels = 3;
+  Normalisation normalisation;
+
+  Index image_bytes() const { return size.width * size.height * channels; }
+
+  /// Throws an InputError unless the fields make sense together.
+  void check() const;
+
+  /// Stretches the whole image to `size`, with a triangle filter that widens to average what it shrinks,
+  /// and converts between grey and colour. `out` has `image_bytes()` bytes.
+  void fit(const Image&, std::span<std::uint8_t> out) const;
+};
+
+/// The inputs of a plan that takes a batch of fitted images, and the network input that they become.
+struct ImageBatch {
+  Tensor pixels, settings, images;
+
+  ImageBatch(const Preprocessing&, Index batch);
+};
+
+inline std::span<const float> as_floats(std::span<const WarpSettings> settings) {
+  return {reinterpret_cast<const float*>(settings.data()), settings.size() * kWarpSettings};
+}
+
+}  // namespace shohin

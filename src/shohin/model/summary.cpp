@@ -1,0 +1,47 @@
+#include "shohin/model/summary.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "shohin/core/op.h"
+
+namespace shohin {
+namespace {
+
+/// The weight that `t` is, perhaps reshaped.
+std::optional<Parameter> weight_behind(Tensor t) {
+  while (t && t.node().op && t.node().op->name() == "reshape") t = Tensor(t.node().inputs[0]);
+  const auto parameter = Parameter::from(t);
+  return parameter && parameter->kind() == Parameter::Kind::weight ? parameter : std::nullopt;
+}
+
+Index nonzeros(const Parameter& p) { return p.elements() - (p.rank() > 1 ? std::ranges::count(p.read(), 0.0F) : 0); }
+
+}  // namespace
+
+Summary summarise(const Tensors& outputs) {
+  Summary summary;
+  std::unordered_set<const Node*> counted;
+  for (const Tensor& t : ancestors(outputs)) {
+    const Node& node = t.node();
+    if (!node.op || weight_behind(t)) continue;
+    Cost cost{.macs = node.op->macs(node), .nonzero_macs = node.op->macs(node)};
+    for (const Tensor& in : node.inputs) {
+      const auto weight = weight_behind(in);
+      if (!weight) continue;
+      const Index kept = nonzeros(*weight);
+      if (weight->rank() > 1) cost.nonzero_macs = cost.macs / weight->elements() * kept;
+      if (!counted.insert(&weight->node()).second) continue;
+      cost.params += weight->elements();
+      cost.nonzero_params += kept;
+    }
+    summary.total.params += cost.params;
+    summary.total.nonzero_params += cost.nonzero_params;
+    summary.total.macs += cost.macs;
+    summary.total.nonzero_macs += cost.nonzero_macs;
+    if (!node.name.empty() || cost.macs > 0 || cost.params > 0) summary.layers.push_back({node.name, std::string(node.op->name()), t.shape(), cost});
+  }
+  return summary;
+}
+
+}  // namespace shohin

@@ -1,0 +1,24 @@
+// The built-in networks, by name.
+#pragma once
+
+#include "shohin/core/graph.h"
+#include "shohin/nn/scope.h"
+
+namespace shohin {
+
+struct ZooNetwork {
+  /// Records the network. `outputs` is the number of classes, or of a dense network's maps.
+  std::function<Tensor(const Scope&, const Tensor& images, Index outputs)> record;
+  Index usual_size;  // The side of the images that it was designed for.
+  bool dense = false;
+
+  /// With new parameters, recorded on one image.
+  Graph build(Index channels, Index height, Index width, Index outputs, std::uint64_t seed = 0) const;
+};
+
+inline constexpr std::string_view kZooNames = "mobilenet[:WIDTH], mobilenet-dense[:WIDTH], resnet9[:WIDTH], resnet18[:WIDTH], snas:C@K-L-M";
+
+/// Nothing if `name` does not start with a family's name. Throws if it does, and the rest is wrong.
+std::optional<ZooNetwork> find_in_zoo(std::string_view name);
+
+}  // namespace shohin

@@ -1,0 +1,212 @@
+#include "shohin/ops/convolution.h"
+
+#include "shohin/ops/chains.h"
+#include "shohin/ops/per_channel.h"
+#include "shohin/ops/rearrange.h"
+#include "shohin/ops/registry.h"
+
+namespace shohin {
+namespace {
+
+using Geometry = kernels::ConvolutionGeometry;
+
+Shape weight_shape(const Geometry& g) { return {g.coarse_channels, g.fine_channels / g.groups, g.y.kernel, g.x.kernel}; }
+
+Shape target_shape(const Geometry& g) {
+  return g.transposed ? Shape{g.batch, g.fine_channels, g.y.fine, g.x.fine} : Shape{g.batch, g.coarse_channels, g.y.coarse, g.x.coarse};
+}
+
+Index macs_of(const Geometry& g) { return elements(weight_shape(g)) * g.batch * g.y.coarse * g.x.coarse; }
+
+Geometry reversed(Geometry g) {
+  g.transposed = !g.transposed;
+  return g;
+}
+
+Geometry on_device(Geometry g, const Device& device) {
+  g.lanes = Layout(target_shape(g), device.lanes()).lanes;
+  g.weight_lanes = Layout(weight_shape(g), device.lanes()).lanes;
+  return g;
+}
+
+/// A node of its own, so that weights which do not change are packed once.
+class PackWeights final : public Op {
+ public:
+  PackWeights(const Geometry& geometry, const Device& device) : geometry_(geometry), size_(device.backend().packed_size(geometry)) {}
+
+  std::string_view name() const override { return "pack_weights"; }
+  std::vector<Shape> infer(const Tensors& /*inputs*/) const override { return {{size_}}; }
+  void emit(Launch& l) const override { l.add(l.device().backend().prepare(kernels::WeightPacking{geometry_, l.input(0), l.output(0)})); }
+
+ private:
+  Geometry geometry_;
+  Index size_;
+};
+
+/// The primitive. With packed weights it gives the convolution of its source, and with a companion the
+/// gradient of the weights; with both it gives both, in that order.
+class Convolve final : public Op {
+ public:
+  enum Input : std::uint8_t { kSource, kPacked, kCompanion };
+
+  Convolve(const Geometry& geometry, bool convolves, bool correlates) : geometry_(geometry), convolves_(convolves), correlates_(correlates) {}
+
+  static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion, const Device& device) {
+    const Geometry geometry = on_device(logical, device);
+    const Tensor packed = weight ? record<PackWeights>({weight}, geometry, device) : Tensor();
+    return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}));
+  }
+
+  std::string_view name() const override { return !correlates_ ? "convolve" : convolves_ ? "convolve_and_correlate" : "correlate"; }
+  Index macs(const Node& node) const override { return macs_of(geometry_) * std::ssize(node.shapes); }
+
+  std::vector<Shape> infer(const Tensors& /*inputs*/) const override {
+    std::vector<Shape> shapes;
+    if (convolves_) shapes.push_back(target_shape(geometry_));
+    if (correlates_) shapes.push_back(weight_shape(geometry_));
+    return shapes;
+  }
+
+  Traits traits() const override {
+    return {.chained = 1U << kSource | 1U << kCompanion, .overwritable = convolves_ ? 1U << kCompanion : 0, .has_epilogue = convolves_};
+  }
+
+  void emit(Launch& l) const override {
+    const kernels::Convolution convolution{geometry_, source_of(l, kSource), l.input(kPacked), convolves_ ? sink_of(l) : kernels::Sink{}};
+    if (!correlates_) return l.add(l.device().backend().prepare(convolution));
+    l.add(l.device().training_backend().prepare(kernels::ConvolutionGradient{convolution, source_of(l, kCompanion), l.output(convolves_ ? 1 : 0)}));
+  }
+
+ private:
+  Geometry geometry_;
+  bool convolves_, correlates_;
+};
+
+/// From the output's gradient, the weight and the input to the gradients of input and weight.
+/// The weight is absent if the input needs no gradient, and the other way round.
+class ConvolutionGradient final : public Op {
+ public:
+  enum Input : std::uint8_t { kGradient, kWeight, kX };
+
+  explicit ConvolutionGradient(const Geometry& forward) : forward_(forward) {}
+
+  std::string_view name() const override { return "convolution_gradient"; }
+  std::vector<Shape> infer(const Tensors& in) const override {
+    return Convolve(reversed(forward_), bool{in[kWeight]}, bool{in[kX]}).infer(in);
+  }
+
+  Tensors expand(const Tensors& in, Expansion& expansion) const override {
+    // The weight gradient alone may pad either side. It is a first layer's, whose input has few channels.
+    if (!in[kWeight]) return Convolve::make(forward_, in[kX], {}, in[kGradient], expansion.device());
+    return Convolve::make(reversed(forward_), in[kGradient], in[kWeight], in[kX], expansion.device());
+  }
+
+ private:
+  Geometry forward_;
+};
+
+class Convolution final : public SavedOp {
+ public:
+  using SavedOp::SavedOp;
+  enum Input : std::uint8_t { kX, kWeight, kBias };
+
+  std::vector<Shape> infer(const Tensors& in) const override {
+    check_inputs(in, 2, 3);
+    const Shape shape = target_shape(geometry(in));
+    if (const Tensor b = bias(in); b && b.shape() != Shape{shape[1]}) {
+      throw InputError("{}: {} output channels do not suit a bias of shape {}", name(), shape[1], to_string(b.shape()));
+    }
+    return {shape};
+  }
+
+  Index macs(const Node& node) const override { return macs_of(geometry(node.inputs)); }
+
+  Tensors expand(const Tensors& in, Expansion& expansion) const override {
+    const Tensor y = Convolve::make(geometry(in), in[kX], in[kWeight], {}, expansion.device())[0];
+    return {bias(in) ? channel_affine(y, {}, bias(in)) : y};
+  }
+
+  Tensors gradient(const Backward& b) const override {
+    const Tensor bias_gradient = bias(b.inputs) ? channel_sums(b.gradient).plain : Tensor();
+    if (!b.needed[kX] && !b.needed[kWeight]) return {{}, {}, bias_gradient};
+    const Tensors gradients = outputs_of(record<ConvolutionGradient>(
+        {b.gradient, b.needed[kX] ? b.inputs[kWeight] : Tensor(), b.needed[kWeight] ? b.inputs[kX] : Tensor()}, geometry(b.inputs)));
+    return {gradients.front(), gradients.back(), bias_gradient};
+  }
+
+ private:
+  static Tensor bias(const Tensors& in) { return in.size() > kBias ? in[kBias] : Tensor(); }
+  bool is_transposed() const { return name() == "transposed_convolution"; }
+
+  kernels::ConvolutionAxis axis(const Tensors& in, Index index) const {
+    const Index size = in[kX].size(index);
+    const auto padding = tuple<4>("padding");
+    kernels::ConvolutionAxis a{size, size, in[kWeight].size(index), tuple<2>("stride", 1)[index - 2],
+                               tuple<2>("dilation", 1)[index - 2], padding[index - 2]};
+    const Index extent = (a.kernel - 1) * a.dilation + 1;
+    if (std::max(extent, a.stride) > kLargestWindow) throw InputError("{}: a window or stride may be at most {}", name(), kLargestWindow);
+    if (is_transposed()) {
+      a.fine = (size - 1) * a.stride + extent - a.padding - padding[index];
+    } else {
+      a.coarse = window_count(a.padding + size + padding[index], extent, a.stride);
+    }
+    if (std::min(a.fine, a.coarse) < 1) {
+      throw InputError("{}: an input of shape {} is too small for a weight of shape {}", name(), to_string(in[kX].shape()),
+                       to_string(in[kWeight].shape()));
+    }
+    return a;
+  }
+
+  Geometry geometry(const Tensors& in) const {
+    const Tensor& x = in[kX];
+    const Tensor& weight = in[kWeight];
+    check_rank(x, 4, "input");
+    check_rank(weight, 4, "weight");
+    const Index groups = integer("groups", 1);
+    if (weight.size(0) % groups != 0 || x.size(1) != (is_transposed() ? weight.size(0) : weight.size(1) * groups)) {
+      throw InputError("{}: an input of shape {} does not suit a weight of shape {} in {} group(s)", name(), to_string(x.shape()),
+                       to_string(weight.shape()), groups);
+    }
+    return {.batch = x.size(0),
+            .groups = groups,
+            .fine_channels = weight.size(1) * groups,
+            .coarse_channels = weight.size(0),
+            .y = axis(in, 2),
+            .x = axis(in, 3),
+            .transposed = is_transposed()};
+  }
+
+  static constexpr Index kLargestWindow = 1024;  // Keeps the offsets within a tile to 32 bits.
+};
+
+constexpr auto kConvolution = OpType::of<Convolution>("convolution");
+constexpr auto kTransposedConvolution = OpType::of<Convolution>("transposed_convolution");
+
+Attributes attributes_of(const ConvolutionOptions& o) {
+  return {{"stride", numbers(o.stride.y, o.stride.x)},
+          {"padding", numbers(o.padding.top, o.padding.left, o.padding.bottom, o.padding.right)},
+          {"dilation", numbers(o.dilation.y, o.dilation.x)},
+          {"groups", numbers(o.groups)}};
+}
+
+}  // namespace
+
+OpTypes convolution_ops() { return {kConvolution, kTransposedConvolution}; }
+
+Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, const ConvolutionOptions& options) {
+  return kConvolution({x, weight, bias}, attributes_of(options));
+}
+
+Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, const ConvolutionOptions& options) {
+  return kTransposedConvolution({x, weight, bias}, attributes_of(options));
+}
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  if (x.rank() != 2 || weight.rank() != 2 || x.size(1) != weight.size(1)) {
+    throw InputError("linear: an input of shape {} does not suit a weight of shape {}", to_string(x.shape()), to_string(weight.shape()));
+  }
+  const Tensor y = convolution(reshape(x, {0, 0, 1, 1}), reshape(weight, {0, 0, 1, 1}), bias);
+  return reshape(y, {0, 0});
+}
+
+}  // namespace shohin

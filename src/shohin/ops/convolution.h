@@ -1,0 +1,26 @@
+// Convolutions on [batch, channels, height, width], with PyTorch's shapes for the weights.
+#pragma once
+
+#include "shohin/core/tensor.h"
+#include "shohin/ops/window.h"
+
+namespace shohin {
+
+struct ConvolutionOptions {
+  Pair stride = 1;
+  Padding padding = 0;  // Negative padding crops.
+  Pair dilation = 1;
+  Index groups = 1;  // As many as there are channels make it depthwise.
+};
+
+/// `weight` is [out_channels, in_channels / groups, height, width]. `bias` is [out_channels], or absent.
+Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias = {}, const ConvolutionOptions& = {});
+
+/// The transpose of `convolution` with the same weight and options, so `weight` is
+/// [in_channels, out_channels / groups, height, width], and the padding is taken off the output.
+Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias = {}, const ConvolutionOptions& = {});
+
+/// x [batch, in] times the transpose of weight [out, in], plus bias. It runs as a 1x1 convolution.
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
+}  // namespace shohin

@@ -1,0 +1,39 @@
+// SGD, Adam and AdamW, as effects in the same plan as the loss. They follow PyTorch's formulas.
+#pragma once
+
+#include "shohin/core/plan.h"
+
+namespace shohin {
+
+struct OptimizerOptions {
+  enum class Method : std::uint8_t { sgd, adam, adamw };
+
+  Method method = Method::adamw;
+  float momentum = 0.9F;  // Adam's beta1.
+  float beta2 = 0.999F;
+  float epsilon = 1e-8F;
+  bool nesterov = false;  // For SGD.
+  float weight_decay = 0;
+  bool decay_vectors = false;  // Whether biases and batch norm's parameters decay too.
+  float clip_norm = 0;         // If positive, the gradients' joint norm is cut down to it.
+};
+
+class Optimizer {
+ public:
+  /// Records the gradients and the step of every weight that `loss` depends on and that is not frozen.
+  explicit Optimizer(const Tensor& loss, const OptimizerOptions& = {});
+
+  /// `outputs` and the step's effects: what to compile.
+  Tensors with_step(Tensors outputs) const;
+
+  /// Sets the learning rate and runs `plan`, which must have been compiled from `with_step`.
+  void step(Plan& plan, float rate);
+
+ private:
+  OptimizerOptions options_;
+  Tensor rate_, first_correction_, second_correction_;
+  Tensors effects_;
+  Index steps_ = 0;
+};
+
+}  // namespace shohin

@@ -1,0 +1,27 @@
+// Times a network on a random batch.
+#pragma once
+
+#include "shohin/core/graph.h"
+#include "shohin/core/plan.h"
+
+namespace shohin {
+
+struct BenchmarkOptions {
+  Shape input;
+  bool train = false;  // Forward, loss, backward and Adam, which changes the weights. Otherwise the network alone.
+  Index steps = 0;     // 0: as many as fit in about two seconds, and at least five.
+  bool profile = false;
+};
+
+struct BenchmarkResult {
+  Index steps = 0;
+  double median_seconds = 0;
+  double p99_seconds = 0;
+  double compile_seconds = 0;
+  std::size_t kernels = 0;
+  std::vector<Plan::WaveTime> waves;  // With `profile`: the median time of each.
+};
+
+BenchmarkResult benchmark(const Graph& network, const DevicePtr&, const BenchmarkOptions&);
+
+}  // namespace shohin

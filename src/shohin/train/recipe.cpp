@@ -1,0 +1,96 @@
+#include "shohin/train/recipe.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "shohin/core/error.h"
+#include "shohin/model/summary.h"
+#include "shohin/nn/zoo.h"
+
+namespace shohin {
+namespace {
+
+using Method = OptimizerOptions::Method;
+
+constexpr Index kSmallSide = 48;    // Up to here images keep their size, and get resnet9.
+constexpr Index kLargestSide = 128;
+constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as the forward pass.
+
+/// The multiply-adds of a run that is given no length: a few minutes on two cores.
+/// It does not depend on the machine, so neither does the result.
+constexpr double kDefaultBudget = 2e13;
+
+/// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps.
+double ample_epochs(Index images) { return std::clamp(2500 / std::sqrt(static_cast<double>(images)), 8.0, 100.0); }
+
+Index default_batch(Index images) { return images < 4000 ? 32 : 64; }
+
+Augmentation default_augmentation(const Circumstances& c, ImageSize size, double epochs) {
+  const Index side = std::min(size.width, size.height);
+  Augmentation augmentation{.flip = c.may_flip, .shift = std::max<Index>(1, side / 16)};
+  // A long run would learn its images by heart, and a short one has no time for harder ones.
+  if (epochs >= 30) {
+    augmentation.shift = std::max<Index>(1, side / 8);
+    augmentation.affine = 10;
+    augmentation.cutout = side * 3 / 8;
+  }
+  return augmentation;
+}
+
+double budget(const Wishes& wishes, const Circumstances& c) { return wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget; }
+
+}  // namespace
+
+ImageSize choose_size(const Circumstances& c) {
+  const auto [width, height] = c.survey.size;
+  const double shrink = std::min(1.0, static_cast<double>(kLargestSide) / static_cast<double>(std::max(width, height)));
+  // Both families halve their input at least three times.
+  const Index grain = shrink < 1 ? 16 : 1;
+  const auto fitted = [&](Index side) {
+    return std::max<Index>({8, grain, std::lround(static_cast<double>(side) * shrink / static_cast<double>(grain)) * grain});
+  };
+  return {fitted(width), fitted(height)};
+}
+
+std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSize size) {
+  const bool small = std::max(size.width, size.height) <= kSmallSide && std::min(size.width, size.height) >= 8;
+  const std::string family = small ? "resnet9" : "resnet18";
+  const auto images = static_cast<double>(c.images);
+  const double affordable = budget(wishes, c) / (kPassesPerStep * images * ample_epochs(c.images));
+  // Cost grows with the square of the width, so one narrow network prices them all.
+  constexpr double kNarrowest = 0.125;
+  const Graph probe = find_in_zoo(fmt::format("{}:{}", family, kNarrowest)).value().build(c.survey.channels, size.height, size.width, 2);
+  const double widest = kNarrowest * std::sqrt(affordable / static_cast<double>(summarise(probe.outputs).total.macs));
+  // A wide network gains nothing from few pixels.
+  const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25 : c.images < 10000 ? 0.5 : 1;
+  const double width = std::max(kNarrowest, std::floor(std::min(widest, useful) / kNarrowest) * kNarrowest);
+  return width == 1 ? family : fmt::format("{}:{}", family, width);
+}
+
+Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize size, Index macs) {
+  if (wishes.epochs && wishes.seconds) throw InputError("give a number of epochs or a time, not both");
+  if (wishes.batch > c.images) throw InputError("a batch of {} is more than the {} training images", wishes.batch.value_or(0), c.images);
+  const double affordable = budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images * std::max<Index>(macs, 1)));
+  Recipe r{.seconds = wishes.seconds.value_or(0), .seed = wishes.seed};
+  if (!wishes.seconds) r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 2 * ample_epochs(c.images))));
+  const double epochs = wishes.seconds ? affordable : static_cast<double>(r.epochs);
+
+  const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
+  r.batch = wishes.batch.value_or(std::min(default_batch(c.images), fitting));
+  r.augmentation = wishes.augmentation.value_or(default_augmentation(c, size, epochs));
+  r.label_smoothing = wishes.label_smoothing.value_or(0.1F);
+  r.average_decay = wishes.average_decay.value_or(0);
+
+  const Method method = wishes.optimizer.value_or(Method::adamw);
+  r.optimizer = {.method = method,
+                 .momentum = wishes.momentum.value_or(0.9F),
+                 .weight_decay = wishes.weight_decay.value_or(method == Method::adamw ? 0.1F : method == Method::sgd ? 5e-4F : 0),
+                 .clip_norm = wishes.clip_norm.value_or(0)};
+  r.schedule = {.peak = wishes.rate.value_or(method == Method::sgd ? 0.05F : 3e-3F),
+                .warmup = wishes.warmup.value_or(0.05),
+                .decay = wishes.decay.value_or(RateSchedule::Decay::cosine)};
+  return r;
+}
+
+}  // namespace shohin

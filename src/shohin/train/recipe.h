@@ -1,0 +1,52 @@
+// Everything that decides how a network is trained, and the choice of whatever the user leaves open.
+#pragma once
+
+#include <optional>
+
+#include "shohin/datasets/augmentation.h"
+#include "shohin/datasets/image_cache.h"
+#include "shohin/optim/optimizer.h"
+#include "shohin/optim/rate_schedule.h"
+
+namespace shohin {
+
+struct Recipe {
+  Index epochs = 0;    // If 0, the run lasts
+  double seconds = 0;  // this long, loading and scoring included.
+  Index batch = 64;
+  OptimizerOptions optimizer;
+  RateSchedule schedule;
+  float label_smoothing = 0;
+  float average_decay = 0;  // If positive, the model is the moving average of the weights.
+  Augmentation augmentation;
+  std::uint64_t seed = 0;
+};
+
+/// What the user asked for. A value that is given always wins.
+struct Wishes {
+  std::optional<std::string> model;
+  std::optional<ImageSize> size;
+  std::optional<Index> epochs, batch;
+  std::optional<double> seconds, warmup;
+  std::optional<OptimizerOptions::Method> optimizer;
+  std::optional<RateSchedule::Decay> decay;
+  std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay;
+  std::optional<Augmentation> augmentation;
+  std::uint64_t seed = 0;
+};
+
+/// What the choices depend on.
+struct Circumstances {
+  Index images;  // For training.
+  ImageSurvey survey;
+  bool may_flip;
+  double macs_per_second;  // The device's. It matters only under a time limit.
+};
+
+ImageSize choose_size(const Circumstances&);
+/// A zoo name.
+std::string choose_network(const Wishes&, const Circumstances&, ImageSize);
+/// `macs` are those of the network on one image.
+Recipe choose_recipe(const Wishes&, const Circumstances&, ImageSize, Index macs);
+
+}  // namespace shohin

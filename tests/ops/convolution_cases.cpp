@@ -1,0 +1,105 @@
+#include "ops/cases.h"
+
+namespace shohin::test {
+namespace {
+
+struct Layer {
+  Shape input;
+  Index out_channels;
+  Pair kernel;
+  ConvolutionOptions options;
+  bool transposed = false;
+  bool bias = false;
+};
+
+Case case_of(const Layer& layer) {
+  const ConvolutionOptions o = layer.options;
+  const Padding p = o.padding;
+  const ref::Window window{{o.stride.y, o.stride.x}, {o.dilation.y, o.dilation.x}, {p.top, p.left}, {p.bottom, p.right}};
+  const Shape weight = layer.transposed ? Shape{layer.input[1], layer.out_channels / o.groups, layer.kernel.y, layer.kernel.x}
+                                        : Shape{layer.out_channels, layer.input[1] / o.groups, layer.kernel.y, layer.kernel.x};
+  Case c{.name = fmt::format("{}convolution of {} with {}, stride {}x{}, dilation {}x{}, padding {} {} {} {}, {} groups",
+                             layer.transposed ? "transposed " : "", to_string(layer.input), to_string(weight), o.stride.y, o.stride.x,
+                             o.dilation.y, o.dilation.x, p.top, p.left, p.bottom, p.right, o.groups),
+         .inputs = {{layer.input}, {weight}}};
+  if (layer.bias) c.inputs.push_back({{layer.out_channels}});
+  c.op = [=](const Tensors& in) {
+    return (layer.transposed ? transposed_convolution : convolution)(in[0], in[1], layer.bias ? in[2] : Tensor(), o);
+  };
+  c.reference = [=](const Arrays& in) {
+    const Array y = (layer.transposed ? ref::transposed_convolution : ref::convolution)(in[0], in[1], window, o.groups);
+    return layer.bias ? ref::zip(y, ref::per_channel(in[2], y), std::plus<>()) : y;
+  };
+  c.gradients = [=](const Arrays& in, const Array& g) -> Arrays {
+    if (layer.transposed) {
+      return {ref::convolution(g, in[1], window, o.groups), ref::convolution_weight_gradient(in[0], g, weight, window, o.groups)};
+    }
+    return {ref::convolution_input_gradient(g, in[1], layer.input, window, o.groups),
+            ref::convolution_weight_gradient(g, in[0], weight, window, o.groups)};
+  };
+  return c;
+}
+
+Layer random_layer(Random& random) {
+  const auto one_of = [&](const Shape& choices) { return choices[random.integer(0, std::ssize(choices) - 1)]; };
+  const auto pair = [&](const Shape& choices) { return Pair{one_of(choices), one_of(choices)}; };
+  const Shape paddings{-1, 0, 0, 1, 1, 2, 4};
+  const bool depthwise = random.integer(0, 2) == 0;
+  const Index groups = depthwise ? one_of({2, 5, 12}) : one_of({1, 1, 1, 2, 3});
+  Layer layer{.input = {one_of({1, 1, 2, 3, 4, 8, 16, 24}), groups * (depthwise ? 1 : one_of({1, 2, 3, 7}))},
+              .out_channels = groups * (depthwise ? one_of({1, 1, 2}) : one_of({1, 2, 5, 13, 17})),
+              .kernel = pair({1, 1, 2, 3, 3, 5}),
+              .options = {pair({1, 1, 2, 3}), {one_of(paddings), one_of(paddings), one_of(paddings), one_of(paddings)}, pair({1, 1, 2, 3}), groups},
+              .transposed = random.integer(0, 2) == 0,
+              .bias = random.coin()};
+  const ConvolutionOptions& o = layer.options;
+  const auto size = [&](Index kernel, Index dilation, Index stride, Index padding) {
+    const Index extent = (kernel - 1) * dilation + 1;
+    return std::max<Index>(1, layer.transposed ? (padding - extent) / stride + 2 : extent - padding) + one_of({0, 1, 2, 4, 7});
+  };
+  layer.input.push_back(size(layer.kernel.y, o.dilation.y, o.stride.y, o.padding.top + o.padding.bottom));
+  layer.input.push_back(size(layer.kernel.x, o.dilation.x, o.stride.x, o.padding.left + o.padding.right));
+  return layer;
+}
+
+}  // namespace
+
+Cases convolution_cases() {
+  // These are large enough for several tiles, blocks of sources, parts of targets and outer products.
+  std::vector<Layer> layers{
+      {{16, 150, 3, 3}, 70, 1, {}},
+      {{3, 50, 5, 7}, 300, 1, {}},
+      {{32, 12, 20, 20}, 12, 1, {}},
+      {{1, 3, 61, 67}, 9, 1, {}, false, true},
+      {{16, 50, 4, 4}, 52, 3, {.padding = 1}},
+      {{1, 66, 7, 7}, 49, 3, {.padding = 1}},
+      {{2, 49, 9, 9}, 65, 3, {.stride = 2, .padding = 1}},
+      {{8, 64, 3, 3}, 48, 3, {.stride = 2, .padding = {1, 1, 0, 0}}, true},
+      {{16, 52, 6, 6}, 50, 1, {.stride = 2, .padding = {-1, -1, 1, 1}}},
+      {{16, 3, 33, 33}, 8, 3, {.stride = 2, .padding = 1}},
+      {{1, 3, 70, 70}, 5, 7, {.stride = 2, .padding = 3}},
+      {{16, 6, 3, 700}, 2, {1, 3}, {.padding = {0, 1}}},
+      {{1, 2, 301, 299}, 2, 3, {.padding = 1}},
+      {{16, 2, 45, 64}, 2, 3, {.padding = 1, .groups = 2}},
+      {{32, 3, 32, 32}, 3, 5, {.stride = 2, .padding = 4, .dilation = 2, .groups = 3}},
+      {{48, 130, 2, 2}, 130, 3, {.padding = 1, .groups = 130}},
+      {{1, 35, 28, 28}, 35, 3, {.stride = 2, .padding = {0, 0, 1, 1}, .groups = 35}},
+      {{4, 100, 4, 4}, 96, 3, {.padding = 1, .groups = 2}},
+      {{5, 4, 6, 6}, 6, 2, {.stride = 2}, true, true},
+      {{2, 3, 1, 1}, 4, 3, {.padding = 5}},
+  };
+  Random random(1, "layers");
+  for (int i = 0; i < 150; ++i) layers.push_back(random_layer(random));
+
+  Cases cases;
+  for (const Layer& layer : layers) cases.push_back(case_of(layer));
+  for (const Index batch : {1, 6, 32}) {
+    cases.push_back({fmt::format("linear at batch {}", batch),
+                     {{{batch, 37}}, {{10, 37}}, {{10}}},
+                     [](const Tensors& in) { return linear(in[0], in[1], in[2]); },
+                     [](const Arrays& in) { return ref::zip(ref::matmul(in[0], ref::transpose(in[1])), in[2], std::plus<>()); }});
+  }
+  return cases;
+}
+
+}  // namespace shohin::test
