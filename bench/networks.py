@@ -86,11 +86,12 @@ def edge(kind: str, c: int, stride: int) -> nn.Module:
 class FactorisedReduce(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
+        self.relu = nn.ReLU()
         self.even, self.odd = (nn.Conv2d(inputs, outputs // 2, 1, 2, bias=False) for _ in range(2))
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.relu()
+        x = self.relu(x)
         return self.norm(torch.cat([self.even(x), self.odd(x[:, :, 1:, 1:])], 1))
 
 

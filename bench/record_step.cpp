@@ -11,6 +11,19 @@ using namespace shohin;
 
 namespace {
 
+/// Records the input of each op that branches on its values. A plan of their own computes them, because asking
+/// for them would change how the step under test is fused.
+void record_branch_points(const Tensor& loss, Safetensors& file) {
+  Tensors inputs;
+  for (const Tensor& t : ancestors({loss})) {
+    const auto& op = t.node().op;
+    if (op && (op->name().starts_with("relu") || op->name() == "max_pool")) inputs.push_back(t.node().inputs[0]);
+  }
+  Plan plan = compile(open_cpu(), inputs, {.mode = Mode::training});
+  plan.run();
+  for (std::size_t i = 0; i < inputs.size(); ++i) file.tensors[fmt::format("branch.{}", i)] = {inputs[i].shape(), plan.get(inputs[i])};
+}
+
 Safetensors record_step(const ZooNetwork& zoo, Index size, Index batch) {
   const Graph network = zoo.build(3, size, size, zoo.dense ? 1 : 10);
   Parameters parameters = network.parameters();
@@ -45,6 +58,7 @@ Safetensors record_step(const ZooNetwork& zoo, Index size, Index batch) {
     const Parameter& p = parameters[i];
     file.tensors[fmt::format("result.{}", i)] = {p.shape(), p.trainable() ? plan.get(gradients[i]) : p.read()};
   }
+  record_branch_points(loss, file);
   return file;
 }
 

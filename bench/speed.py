@@ -13,7 +13,7 @@ import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from workloads import BUILD, Workload, parser_for
+from workloads import BUILD, STANDARD, Workload, parser_for
 
 WARMUP_STEPS = 3
 
@@ -86,7 +86,7 @@ def compare(workload: Workload, modes: list[str], threads: int, rounds: int) -> 
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = parser_for(__doc__, STANDARD)
     parser.add_argument("--modes", type=lambda text: text.split(","), default="eager,channels-last,compile")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)

@@ -28,7 +28,7 @@ STANDARD = [
 ]
 
 
-def parser_for(description: str | None) -> argparse.ArgumentParser:
+def parser_for(description: str | None, workloads: list[Workload]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", type=Workload.parse, default=STANDARD, metavar="MODEL,SIZE,BATCH")
+    parser.add_argument("workloads", nargs="*", type=Workload.parse, default=workloads, metavar="MODEL,SIZE,BATCH")
     return parser

@@ -16,7 +16,9 @@
 namespace shohin {
 namespace {
 
-using kernels::cpu::Job;
+using namespace kernels::cpu;  // NOLINT(google-build-using-namespace)
+
+constexpr Index kPage = 1024;  // Floats.
 
 /// Denormal numbers cost a hundred cycles each, and small gradients are full of them.
 class FlushDenormals {
@@ -48,29 +50,28 @@ class ThreadTeam final : public Executable {
  public:
   ThreadTeam(const Device& device, int threads, std::vector<Wave> waves) : threads_(threads), waves_(std::move(waves)) {
     for (const Wave& wave : waves_) list_tasks(wave);
+    taken_ = std::vector<std::atomic<std::uint32_t>>(threads_ * taken_pitch());
     memory_ = device.allocate(temporary_bytes());
   }
 
   std::size_t temporary_bytes() const override { return (shared_ + threads_ * scratch_) * sizeof(float); }
 
   void run(std::span<double> seconds) override {
-    next_ = 0;
+    for (auto& taken : taken_) taken.store(0, std::memory_order_relaxed);
     finished_ = 0;
-    started_.assign(seconds.empty() ? 0 : tasks_.size(), 0.0);
+    ended_.assign(seconds.empty() ? 0 : phases_.size() + 1, omp_get_wtime());
 #pragma omp parallel num_threads(threads_)
-    work();
-    const double end = omp_get_wtime();
-    const auto time_at = [&](std::size_t task) { return task < tasks_.size() ? started_[task] : end; };
-    for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] = time_at(wave_starts_[i + 1]) - time_at(wave_starts_[i]);
+    work(omp_get_thread_num());
+    for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] = ended_[wave_starts_[i + 1]] - ended_[wave_starts_[i]];
   }
 
  private:
   struct Task {
     const Job* job;
     Index shared;  // The offset of the job's shared memory.
-    std::uint32_t after;  // The number of tasks that must have finished.
-    std::uint32_t index;
+    Index index;
     int phase;
+    double place;  // In [0, 1): where it stands among its job's tasks.
   };
 
   /// Like phases of a wave's jobs run together.
@@ -82,35 +83,53 @@ class ThreadTeam final : public Executable {
       const Job::Needs needs = job->needs();
       phases.resize(std::max(phases.size(), needs.tasks.size()));
       for (int phase = 0; phase < std::ssize(needs.tasks); ++phase) {
-        for (std::uint32_t i = 0; i < needs.tasks[phase]; ++i) phases[phase].push_back({job, shared, 0, i, phase});
+        const Index count = needs.tasks[phase];
+        for (Index i = 0; i < count; ++i) {
+          phases[phase].push_back({job, shared, i, phase, (static_cast<double>(i) + 0.5) / static_cast<double>(count)});
+        }
       }
-      shared += kernels::cpu::round_up(needs.shared, kernels::cpu::kCacheLine);
+      shared += round_up(needs.shared, kCacheLine);
       // Whole pages, so that one core's prefetcher does not pull in another's lines.
-      scratch_ = std::max(scratch_, kernels::cpu::round_up(needs.scratch, 1024) + 1024);
+      scratch_ = std::max(scratch_, round_up(needs.scratch, kPage) + kPage);
     }
     shared_ = std::max(shared_, shared);
     for (std::vector<Task>& phase : phases) {
-      for (Task& task : phase) task.after = static_cast<std::uint32_t>(tasks_.size());
+      if (phase.empty()) continue;
+      std::ranges::stable_sort(phase, {}, &Task::place);
+      phases_.push_back({std::ssize(tasks_), std::ssize(tasks_) + std::ssize(phase)});
       tasks_.insert(tasks_.end(), phase.begin(), phase.end());
     }
-    wave_starts_.push_back(tasks_.size());
+    wave_starts_.push_back(phases_.size());
   }
 
-  void work() {
+  Index taken_pitch() const { return std::ssize(phases_) + kCacheLine; }
+
+  void work(int thread) {
     const FlushDenormals flush;
     omp_set_num_threads(1);  // For BLAS, and only within this region.
     auto* const shared = reinterpret_cast<float*>(memory_.get());
-    float* const scratch = shared + shared_ + omp_get_thread_num() * scratch_;
-    for (std::uint32_t i = 0; (i = next_.fetch_add(1, std::memory_order_relaxed)) < tasks_.size();) {
-      const Task& task = tasks_[i];
-      wait_for(task.after);
-      if (!started_.empty()) started_[i] = omp_get_wtime();
-      task.job->run(task.phase, task.index, {shared + task.shared, scratch});
-      finished_.fetch_add(1, std::memory_order_release);
+    float* const scratch = shared + shared_ + thread * scratch_;
+    for (Index p = 0; p < std::ssize(phases_); ++p) {
+      const Range phase = phases_[p];
+      wait_for(phase.first);
+      for (int i = 0; i < threads_ && finished_.load(std::memory_order_relaxed) < phase.last; ++i) {
+        // Shares go from the back, so that a lone task is the first thread's.
+        const int owner = (thread + i) % threads_;
+        const Range share = piece(phase.size(), threads_, threads_ - 1 - owner);
+        if (share.size() == 0) continue;
+        std::atomic<std::uint32_t>& taken = taken_[owner * taken_pitch() + p];
+        Index done = 0;
+        for (Index next = 0; (next = taken.fetch_add(1, std::memory_order_relaxed)) < share.size(); ++done) {
+          const Task& task = tasks_[phase.first + share.first + next];
+          task.job->run(task.phase, task.index, {shared + task.shared, scratch});
+        }
+        const bool was_last = done > 0 && finished_.fetch_add(done, std::memory_order_release) + done == phase.last;
+        if (was_last && !ended_.empty()) ended_[p + 1] = omp_get_wtime();
+      }
     }
   }
 
-  void wait_for(std::uint32_t count) const {
+  void wait_for(Index count) const {
     constexpr int kSpins = 1000;  // Some tens of microseconds. After that, the awaited thread may need this core.
     for (int spins = 0; finished_.load(std::memory_order_acquire) < count; spins = std::min(spins + 1, kSpins)) {
       spins < kSpins ? hwy::Pause() : std::this_thread::yield();
@@ -120,13 +139,14 @@ class ThreadTeam final : public Executable {
   int threads_;
   std::vector<Wave> waves_;
   std::vector<Task> tasks_;
-  std::vector<std::size_t> wave_starts_{0};
-  std::vector<double> started_;
+  std::vector<Range> phases_;                // Of tasks.
+  std::vector<std::size_t> wave_starts_{0};  // In phases.
+  std::vector<double> ended_;                // When profiling: the start, then the end of each phase.
   Index shared_ = 0;
   Index scratch_ = 0;
   Buffer memory_;
-  alignas(64) std::atomic<std::uint32_t> next_ = 0;
-  alignas(64) std::atomic<std::uint32_t> finished_ = 0;
+  std::vector<std::atomic<std::uint32_t>> taken_;  // [thread][phase]: the tasks taken from that share.
+  alignas(64) std::atomic<Index> finished_ = 0;
 };
 
 }  // namespace

@@ -1,7 +1,8 @@
 // Runs a whole plan in one OpenMP region, without barriers.
 //
-// All tasks stand in one list. A thread takes the next, waits until as many tasks have finished as stand before
-// that task's phase, and runs it. A thread that the system has put aside holds up the others only if it has a task.
+// A phase starts when a counter says that all tasks before it have finished. Each thread then runs its own share
+// of the phase, whose data it probably wrote itself, and after that helps with the others'. So a slow or
+// preempted thread holds up the team for one task at most.
 #pragma once
 
 #include "shohin/core/device.h"

@@ -23,7 +23,7 @@ AxisJob::AxisJob(const Machine& machine, const AxisMap& map, Index out_size)
       tasks_(task_count(machine, cycles_for(machine, map))),
       source_(machine.simd, map.source, channels_, outer_ * in_step_),
       sink_(machine.simd, map.sink.stages, channels_, outer_ * out_step_, map.sink.data),
-      split_(tasks_, channels_, outer_),
+      split_(machine, tasks_, channels_, outer_),
       map_(map.maximum ? machine.simd.maximum : machine.simd.weighted_sum) {}
 
 AxisJob::AxisJob(const Machine& machine, const AxisMap& map) : AxisJob(machine, map, map.matrix.rows()) {}
@@ -79,8 +79,8 @@ void AxisJob::run_slice(Index task) const {
 }
 
 void AxisJob::run_blocks(Index task, Memory memory) const {
-  const Index slot = task % split_.slots;
-  const Range channels = piece(channels_, split_.parts, task / split_.slots);
+  const Index slot = split_.slot_of(task);
+  const Range channels = piece(channels_, split_.parts, split_.part_of(task));
   const Range outers = piece(outer_, split_.slots, slot);
   Partial* const partials = sink_.open_slot(memory.shared, slot, channels);
   float* const in = memory.scratch;

@@ -27,7 +27,7 @@ class AxisJob final : public Job {
   Index block_;               // Outer indices per block.
   Index tasks_;
   ChainRunner source_, sink_;
-  ChannelSplit split_;
+  Division split_;
   void (*map_)(const AxisCall&);
   void (*route_)(const AxisCall&, const float*) = nullptr;
   const float* gradient_ = nullptr;

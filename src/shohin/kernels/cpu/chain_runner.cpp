@@ -34,10 +34,31 @@ void merge_sums(const Partial* partial, Index slots, Index pitch, float& first_o
 
 }  // namespace
 
+void LookaheadList::add(const float* tensor, Index run, const Box& box) {
+  const Index lines = ceil_div(box.length, kCacheLine);
+  for (Index c = box.channels.first; c < box.channels.last; ++c) {
+    for (Index row = 0; row < box.rows && size_ < runs_.size(); ++row) {
+      runs_[size_++] = {tensor + c * run + box.offset + row * box.row_pitch, lines};
+      lines_ += lines;
+    }
+  }
+}
+
+Lookahead LookaheadList::take(Index products) {
+  return {runs_.data(), runs_.data() + std::exchange(size_, 0), static_cast<float>(std::exchange(lines_, 0)) / static_cast<float>(products)};
+}
+
 ChainRunner::ChainRunner(const Microkernels& simd, std::vector<Stage> stages, Index channels, Index run,
                          float* destination)
     : simd_(simd), stages_(std::move(stages)), channels_(channels), run_(run), destination_(destination) {
-  for (const Stage& stage : stages_) reductions_ += is_reduction(stage.function) ? 1 : 0;
+  const auto touch = [&](const float* tensor) {
+    if (tensor && std::ranges::count(tensors_, tensor) == 0) tensors_.push_back(tensor);
+  };
+  for (const Stage& stage : stages_) {
+    reductions_ += is_reduction(stage.function) ? 1 : 0;
+    touch(stage.operand.data);
+  }
+  touch(destination);
 }
 
 const float* ChainRunner::plain_source() const {
@@ -72,6 +93,14 @@ void ChainRunner::drain(const Box& box, const float* tile, Pitch pitch, Partial*
   call.partials = partials + box.channels.first * reductions_;
   call.reductions = reductions_;
   simd_.chain(call);
+}
+
+void ChainRunner::announce(const Box& box, LookaheadList& list) const {
+  for (const float* tensor : tensors_) list.add(tensor, run_, box);
+}
+
+void ChainRunner::skip_announcing(const ChainRunner& other) {
+  std::erase_if(tensors_, [&](const float* tensor) { return std::ranges::count(other.tensors_, tensor) > 0; });
 }
 
 Index ChainRunner::floats_for(Index slots) const {

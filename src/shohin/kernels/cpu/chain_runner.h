@@ -1,6 +1,8 @@
 // Runs sources and sinks on boxes of a tensor, and merges the reductions that tasks gather on the way.
 #pragma once
 
+#include <array>
+
 #include "shohin/kernels/cpu/job.h"
 
 namespace shohin::kernels::cpu {
@@ -12,6 +14,19 @@ struct Box {
   Index length = 0;
   Index rows = 1;
   Index row_pitch = 0;
+};
+
+/// Collects the runs of a Lookahead.
+class LookaheadList {
+ public:
+  void add(const float* tensor, Index run, const Box&);
+  /// Spreads what was added over this many multiply-adds, and empties the list for the next use.
+  Lookahead take(Index products);
+
+ private:
+  std::array<Lookahead::Run, 1024> runs_;  // A layer with more is wide, and not waiting for memory.
+  std::size_t size_ = 0;
+  Index lines_ = 0;
 };
 
 class ChainRunner {
@@ -31,6 +46,11 @@ class ChainRunner {
   /// As a sink: takes a box from `tile`, or from the chain's own load if that is null.
   void drain(const Box&, const float* tile, Pitch, Partial* partials) const;
 
+  /// Adds a box of every tensor that the chain reads or writes.
+  void announce(const Box&, LookaheadList&) const;
+  /// For tensors that `other` will have brought into the cache.
+  void skip_announcing(const ChainRunner& other);
+
   // Tasks that share a channel each reduce into a slot of their own, and `merge` adds the slots in order.
   bool reduces() const { return reductions_ > 0; }
   Index floats_for(Index slots) const;
@@ -43,19 +63,11 @@ class ChainRunner {
 
   const Microkernels& simd_;
   std::vector<Stage> stages_;
+  std::vector<const float*> tensors_;
   Index channels_, run_;
   float* destination_;
   int reductions_ = 0;
 };
 
-/// Shares out `channels` times `units` of work: by channel first, which needs no more slots.
-struct ChannelSplit {
-  Index parts = 1;
-  Index slots = 1;
-
-  ChannelSplit(Index tasks, Index channels, Index units)
-      : parts(std::min(tasks, channels)), slots(std::min(ceil_div(tasks, parts), units)) {}
-  Index tasks() const { return parts * slots; }
-};
 
 }  // namespace shohin::kernels::cpu

@@ -37,39 +37,60 @@ class ConvolutionJob::Task {
       : job_(job),
         work_(job.work_),
         tiling_(job.tiling_),
-        slot_(task % tiling_.slots),
-        targets_(piece(work_.targets, tiling_.target_parts, task / tiling_.slots % tiling_.target_parts, kChunk)),
-        groups_(piece(work_.groups, tiling_.group_parts, task / tiling_.slots / tiling_.target_parts)),
+        slot_(task / (tiling_.target_parts * tiling_.group_parts)),
+        targets_(piece(work_.targets, tiling_.target_parts, task % tiling_.target_parts, kChunk)),
+        groups_(piece(work_.groups, tiling_.group_parts, task / tiling_.target_parts % tiling_.group_parts)),
+        tiles_(piece(tiling_.tiles(), tiling_.slots, slot_)),
         memory_(memory) {}
 
   void run() {
     const Scratch& scratch = job_.scratch_;
     Padding source_padding(job_.source_grid_, tiling_.exact, at(scratch.sources), at(scratch.targets));
     Padding companion_padding(job_.target_grid_, tiling_.exact, at(scratch.companion), at(scratch.transposed));
-    const Range tiles = piece(tiling_.tiles(), tiling_.slots, slot_);
-    for (Index g = groups_.first; g < groups_.last; g += tiling_.group_block) {
-      const Range groups{g, std::min(g + tiling_.group_block, groups_.last)};
-      const Range channels{g * work_.targets + targets_.first, (groups.last - 1) * work_.targets + targets_.last};
-      Partial* const partials = job_.sink_.open_slot(memory_.shared, slot_, channels);
-      if (work_.correlates) clear_gradient(groups);
-      for (Index tile = tiles.first; tile < tiles.last; ++tile) {
-        const Extent origin = origin_of(tile);
-        const Extent clipping{std::min(tiling_.tile.images, work_.images - origin.images), origin.rows, origin.columns};
-        source_padding.prepare(origin, clipping);
-        if (work_.correlates) {
-          companion_padding.prepare(origin, clipping);
-          load_companion(origin, channels);
-        }
-        accumulate(origin, groups);
-        if (work_.multiplies) {
-          job_.target_grid_.store(job_.sink_, origin, channels, at(scratch.targets), at(scratch.temporary), partials);
-        }
+    Partial* const partials = job_.sink_.open_slot(memory_.shared, slot_, targets_of(groups_));
+    if (work_.correlates) clear_gradient();
+    for (Unit unit = unit_at(groups_.first, tiles_.first), next; unit.groups.size() > 0; unit = next) {
+      next = unit.tile + 1 < tiles_.last ? unit_at(unit.groups.first, unit.tile + 1) : unit_at(unit.groups.last, tiles_.first);
+      look_ahead(unit, next);
+      const Extent origin = unit.origin;
+      const Extent clipping{std::min(tiling_.tile.images, work_.images - origin.images), origin.rows, origin.columns};
+      source_padding.prepare(origin, clipping);
+      if (work_.correlates) {
+        companion_padding.prepare(origin, clipping);
+        load_companion(origin, targets_of(unit.groups));
+      }
+      accumulate(origin, unit.groups);
+      if (work_.multiplies) {
+        job_.target_grid_.store(job_.sink_, origin, targets_of(unit.groups), at(scratch.targets), at(scratch.temporary), partials);
       }
     }
   }
 
  private:
+  /// One tile of one block of groups.
+  struct Unit {
+    Range groups;
+    Index tile = 0;
+    Extent origin;
+  };
+
   float* at(Index offset) const { return memory_.scratch + offset; }
+
+  Unit unit_at(Index group, Index tile) const { return {{group, std::min(group + tiling_.group_block, groups_.last)}, tile, origin_of(tile)}; }
+
+  Range targets_of(Range groups) const {
+    return {groups.first * work_.targets + targets_.first, (groups.last - 1) * work_.targets + targets_.last};
+  }
+
+  /// Lists what this unit's sink and the next unit's loads will touch.
+  void look_ahead(const Unit& unit, const Unit& next) {
+    job_.sink_.announce(job_.target_grid_.box(unit.origin, targets_of(unit.groups)), upcoming_);
+    if (next.groups.size() > 0) {
+      job_.companion_.announce(job_.target_grid_.box(next.origin, targets_of(next.groups)), upcoming_);
+      job_.source_.announce(job_.source_grid_.box(next.origin, {next.groups.first * work_.sources, next.groups.last * work_.sources}), upcoming_);
+    }
+    lookahead_ = upcoming_.take(unit.groups.size() * work_.sources * work_.taps * targets_.size() * tiling_.vectors * work_.passes());
+  }
 
   Extent origin_of(Index tile) const {
     const Extent& counts = tiling_.counts;
@@ -82,12 +103,12 @@ class ConvolutionJob::Task {
     return (group * job_.packing_.chunks_per_group() + ceil_div(target, kChunk)) * job_.packing_.chunk_pitch();
   }
 
-  void clear_gradient(Range groups) const {
+  void clear_gradient() const {
     float* const gradient = job_.gradient_slot(memory_, slot_);
-    std::fill(gradient + chunk_at(groups.first, targets_.first), gradient + chunk_at(groups.last - 1, targets_.last), 0.0F);
+    std::fill(gradient + chunk_at(groups_.first, targets_.first), gradient + chunk_at(groups_.last - 1, targets_.last), 0.0F);
   }
 
-  ProductCall product() const {
+  ProductCall product() {
     return {.source = nullptr,
             .offsets = nullptr,
             .positions = job_.positions_.data(),
@@ -96,14 +117,15 @@ class ConvolutionJob::Task {
             .targets = targets_.size(),
             .tile_pitch = job_.target_grid_.pitches().channel,
             .chunk_pitch = job_.packing_.chunk_pitch(),
-            .width = job_.packing_.width()};
+            .width = job_.packing_.width(),
+.lookahead = &lookahead_};
   }
 
   float* transposed(Index phase) const {
     return at(job_.scratch_.transposed) + phase * round_up(targets_.size(), kChunk) * tiling_.vectors * job_.simd_.lanes;
   }
 
-  void load_companion(Extent origin, Range channels) const {
+  void load_companion(Extent origin, Range channels) {
     float* const grid = at(job_.scratch_.companion);
     job_.target_grid_.load(job_.companion_, origin, channels, grid, at(job_.scratch_.temporary));
     if (!tiling_.outer_products) return;
@@ -114,7 +136,7 @@ class ConvolutionJob::Task {
   }
 
   /// Adds every source's share to the targets' grid and to the weight gradient.
-  void accumulate(Extent origin, Range groups) const {
+  void accumulate(Extent origin, Range groups) {
     float* const sources = at(job_.scratch_.sources);
     for (Index first = 0; first < work_.sources; first += tiling_.source_block) {
       const Index count = std::min(tiling_.source_block, work_.sources - first);
@@ -124,7 +146,7 @@ class ConvolutionJob::Task {
     }
   }
 
-  void run_products(Index first_group, Index g, Range sources) const {
+  void run_products(Index first_group, Index g, Range sources) {
     const TileGrid::Pitches& pitches = job_.target_grid_.pitches();
     ProductCall call = product();
     call.source = at(job_.scratch_.sources) + g * work_.sources * job_.source_grid_.pitches().channel;
@@ -149,8 +171,10 @@ class ConvolutionJob::Task {
   const ConvolutionWork& work_;
   const Tiling& tiling_;
   Index slot_;
-  Range targets_, groups_;
+  Range targets_, groups_, tiles_;
   Memory memory_;
+  LookaheadList upcoming_;
+  Lookahead lookahead_{};
 };
 
 ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernels* training, const ConvolutionGradient& all)
@@ -171,6 +195,7 @@ ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernel
   if (work_.correlates) {
     unpack_tasks_ = std::min(packing_.chunks(), task_count(machine, static_cast<double>(packing_.size() * tiling_.slots)));
   }
+  sink_.skip_announcing(companion_);
   list_phases();
   list_positions();
   lay_out_scratch();

@@ -39,8 +39,6 @@ class Job : public Kernel {
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 
-inline constexpr Index kCacheLine = 16;  // Floats.
-
 struct Range {
   Index first = 0;
   Index last = 0;
@@ -55,14 +53,31 @@ inline Range piece(Index size, Index parts, Index part, Index grain = 1) {
 }
 
 /// How many tasks to make of roughly this much work: several per thread, so that a slow thread takes fewer,
-/// but none so short that handing it out costs a noticeable share.
+/// but not many short ones, because a task starts with nothing prefetched.
 inline Index task_count(const Machine& machine, double cycles) {
   constexpr double kShortestTask = 6000;
-  constexpr Index kTasksPerThread = 8;
+  constexpr double kLongTask = 1e6;
   const auto most = static_cast<Index>(cycles / kShortestTask);
   if (machine.threads == 1 || most < machine.threads) return std::clamp<Index>(most, 1, machine.threads);
-  return std::min(most / machine.threads, kTasksPerThread) * machine.threads;
+  const Index per_thread = std::clamp<Index>(static_cast<Index>(cycles / kLongTask) / machine.threads, 2, 8);
+  return std::min(most / machine.threads, per_thread) * machine.threads;
 }
+
+/// Cuts work on `channels` runs of `units` into about `tasks` tasks. The runs are cut first, into a slot for each
+/// thread, and a slot's tasks are neighbours. So from kernel to kernel a thread keeps to the same part of the
+/// batch, and finds it in its own cache.
+struct Division {
+  Index slots = 1;
+  Index parts = 1;  // Of the channels.
+
+  Division(const Machine& machine, Index tasks, Index channels, Index units)
+      : slots(std::min(units, std::max(std::min<Index>(tasks, machine.threads), ceil_div(tasks, channels)))),
+        parts(std::min(channels, ceil_div(tasks, slots))) {}
+
+  Index tasks() const { return slots * parts; }
+  Index slot_of(Index task) const { return task / parts; }
+  Index part_of(Index task) const { return task % parts; }
+};
 
 /// A job of one phase that calls `body` on pieces of [0, size).
 class LoopJob final : public Job {

@@ -16,7 +16,7 @@ std::vector<Stage> joined(const Map& map) {
 MapJob::MapJob(const Machine& machine, const Map& map)
     : channels_(map.channels),
       chain_(machine.simd, joined(map), map.channels, map.run, map.sink.data),
-      split_(task_count(machine, 0.5 * static_cast<double>(map.channels * map.run)), map.channels,
+      split_(machine, task_count(machine, 0.5 * static_cast<double>(map.channels * map.run)), map.channels,
              ceil_div(map.run, kGrain)) {}
 
 Job::Needs MapJob::needs() const {
@@ -25,8 +25,8 @@ Job::Needs MapJob::needs() const {
 
 void MapJob::run(int phase, Index task, Memory memory) const {
   if (phase == 1) return chain_.merge(memory.shared, split_.slots);
-  const Index slot = task % split_.slots;
-  const Range channels = piece(channels_, split_.parts, task / split_.slots);
+  const Index slot = split_.slot_of(task);
+  const Range channels = piece(channels_, split_.parts, split_.part_of(task));
   const Range elements = piece(chain_.run(), split_.slots, slot, kGrain);
   chain_.drain({channels, elements.first, elements.size()}, nullptr, {}, chain_.open_slot(memory.shared, slot, channels));
 }

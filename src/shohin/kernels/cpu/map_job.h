@@ -15,7 +15,7 @@ class MapJob final : public Job {
  private:
   Index channels_;
   ChainRunner chain_;
-  ChannelSplit split_;
+  Division split_;
 };
 
 }  // namespace shohin::kernels::cpu

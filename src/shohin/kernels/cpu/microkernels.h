@@ -11,7 +11,9 @@
 
 namespace shohin::kernels::cpu {
 
-/// One thread's share of a reduction over one channel. Sums are taken around `pivot`, a sample of the data,
+inline constexpr Index kCacheLine = 16;  // Floats.
+
+/// One task's share of a reduction over one channel. Sums are taken around `pivot`, a sample of the data,
 /// so that a large mean does not swamp the variance.
 struct Partial {
   float count, pivot, first, second;
@@ -49,6 +51,19 @@ struct CopyCall {
   Strides from_strides, to_strides;
 };
 
+/// Memory that will soon be needed. The products fetch it as they go, so that waiting for it overlaps with
+/// arithmetic: a tile's runs are too short and too many for the hardware's prefetchers.
+struct Lookahead {
+  struct Run {
+    const float* at;
+    Index lines;
+  };
+
+  Run* next;
+  Run* end;
+  float lines_per_product;  // Per multiply-add of whole vectors.
+};
+
 /// Weights are packed in chunks of this many target channels: a cache line, and a whole number of vectors.
 inline constexpr Index kChunk = 16;
 
@@ -63,6 +78,7 @@ struct ProductCall {
   const std::int32_t* positions;
   Index depth, vectors, targets;
   Index tile_pitch, chunk_pitch, width;
+  Lookahead* lookahead;
 };
 
 /// Applies rows [first_row, last_row) of a matrix to `length` of the `inner` elements, `outer` times.

@@ -54,11 +54,11 @@ bool TileGrid::clipped(Extent origin) const {
          positions(x_, origin.columns, tile_.columns).size() != (tile_.columns + x_.halo) * x_.stride;
 }
 
-TileGrid::Region TileGrid::region(Extent origin) const {
+TileGrid::Region TileGrid::region(Extent origin, Range channels) const {
   Region r{.images = std::min(tile_.images, images_ - origin.images),
            .rows = whole_images_ ? Range{0, y_.size} : positions(y_, origin.rows, tile_.rows),
            .columns = whole_images_ ? Range{0, x_.size} : positions(x_, origin.columns, tile_.columns),
-           .box = {}};
+           .box = {channels}};
   r.box.offset = ((origin.images * y_.size + r.rows.first) * x_.size + r.columns.first) * lanes_;
   r.box.length = r.columns.size() * lanes_;
   r.box.row_pitch = x_.size * lanes_;
@@ -66,6 +66,8 @@ TileGrid::Region TileGrid::region(Extent origin) const {
   if (r.columns.size() == x_.size) r.box.length *= std::exchange(r.box.rows, 1);
   return r;
 }
+
+Box TileGrid::box(Extent origin, Range channels) const { return region(origin, channels).box; }
 
 bool TileGrid::is_direct(Region& r, Extent origin, Index& start) const {
   if (y_.stride > 1 || x_.stride > 1) return false;
@@ -107,8 +109,7 @@ void TileGrid::for_each_phase(const Region& r, Extent origin, Index channels, Pi
 }
 
 void TileGrid::load(const ChainRunner& source, Extent origin, Range channels, float* grid, float* temporary) const {
-  Region r = region(origin);
-  r.box.channels = channels;
+  Region r = region(origin, channels);
   const Index size = r.box.rows * r.box.length;
   if (size == 0) return;
   if (Index start = 0; is_direct(r, origin, start)) return source.fill(r.box, grid + start, {pitches_.channel, pitches_.row});
@@ -130,8 +131,7 @@ void TileGrid::load(const ChainRunner& source, Extent origin, Range channels, fl
 
 void TileGrid::store(const ChainRunner& sink, Extent origin, Range channels, const float* grid, float* temporary,
                      Partial* partials) const {
-  Region r = region(origin);
-  r.box.channels = channels;
+  Region r = region(origin, channels);
   if (Index start = 0; is_direct(r, origin, start)) {
     return sink.drain(r.box, grid + start, {pitches_.channel, pitches_.row}, partials);
   }

@@ -32,19 +32,21 @@ class TileGrid {
   /// Whether the tile at `origin` has cells outside the tensor, which `load` leaves as they are.
   bool clipped(Extent origin) const;
 
+  /// The part of the tensor under a tile.
+  Box box(Extent origin, Range channels) const;
+
   void load(const ChainRunner& source, Extent origin, Range channels, float* grid, float* temporary) const;
   void store(const ChainRunner& sink, Extent origin, Range channels, const float* grid, float* temporary,
              Partial* partials) const;
 
  private:
-  /// The part of the tensor under a tile.
   struct Region {
     Index images;
     Range rows, columns;
     Box box;
   };
 
-  Region region(Extent origin) const;
+  Region region(Extent origin, Range channels) const;
   /// If a chain can run straight on the grid, reshapes the region's box to do so and returns where it starts.
   bool is_direct(Region&, Extent origin, Index& start) const;
   template <class Copy>

@@ -12,7 +12,8 @@ constexpr double kSecondLevel = 96 * 1024;
 // Costs in cycles.
 constexpr double kStagedVector = 3;  // Through a chain, into or out of a grid.
 constexpr double kSpilledVector = 1;  // More, if the tile exceeds the first-level cache.
-constexpr double kRunStart = 80;     // Until the prefetcher has picked up a new run of memory.
+constexpr double kRunStart = 20;     // To start on a new run of memory.
+constexpr double kForeignVector = 3;  // More again, if another core wrote it.
 constexpr double kTileStart = 300;
 constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
 constexpr double kLaneSum = 2;       // To finish one dot product.
@@ -31,12 +32,6 @@ ConvolutionGeometry flattened(ConvolutionGeometry g) {
   return g;
 }
 
-Index taps_of(const AxisTaps& axis) {
-  Index taps = 0;
-  for (const auto& phase : axis.taps) taps += std::ssize(phase);
-  return taps;
-}
-
 /// Sizes that cut `size` evenly into multiples of `grain`, each about two thirds of the one before.
 std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
   std::vector<Index> cuts;
@@ -50,7 +45,7 @@ std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
 class Search {
  public:
   Search(const Machine& machine, const ConvolutionWork& work)
-      : machine_(machine), work_(work), lanes_(machine.simd.lanes), taps_(taps_of(work.y) * taps_of(work.x)) {
+      : machine_(machine), work_(work), lanes_(machine.simd.lanes), taps_(work.taps) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
     const Index deepest = std::clamp<Index>(288 * work.target_phases() / taps_, 1, 128);
     base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
@@ -104,17 +99,19 @@ class Search {
     const double all = per_tile * static_cast<double>(t.tiles() * work_.groups * t.target_parts);
     const double per_slot = work_.correlates ? kSlotWeight * static_cast<double>(work_.sources * taps_ * targets) : 0;
 
-    const Index wanted = task_count(machine_, all);
-    t.group_parts = std::min(work_.groups, ceil_div(wanted, t.target_parts));
-    const Index parts = t.group_parts * t.target_parts;
-    t.slots = std::min(t.tiles(), ceil_div(wanted, parts));
+    const Division division(machine_, ceil_div(task_count(machine_, all), t.target_parts), work_.groups, t.tiles());
+    t.group_parts = division.parts;
+    t.slots = division.slots;
     // Each slot has its own copy of the weight gradient, which is dear in a wide layer.
-    const Index fewest = ceil_div(machine_.threads, parts);
+    const Index fewest = work_.groups > 1 ? t.slots : ceil_div(machine_.threads, t.target_parts);
     while (t.slots > fewest && per_slot * static_cast<double>(t.slots) > 0.01 * per_tile * static_cast<double>(t.tiles())) {
       t.slots = std::max(fewest, t.slots / 2);
     }
+    // With fewer slots than threads, part of each tile comes from another core's cache.
+    const auto vectors = static_cast<double>(t.vectors * (work_.sources * work_.source_phases() + targets * work_.target_phases()));
+    const double foreign = t.slots < machine_.threads ? kForeignVector * vectors : 0;
     const double per_task = static_cast<double>(ceil_div(work_.groups, t.group_parts)) *
-                            (per_tile * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
+                            ((per_tile + foreign) * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
     // With many tasks per thread, short ones make up for long ones.
     const double rounds = static_cast<double>(ceil_div(t.tasks(), machine_.threads));
     return std::min(rounds * per_task, all / machine_.threads + per_task);
@@ -125,7 +122,7 @@ class Search {
     return static_cast<double>(work_.source_phases() * ceil_div(cells * work_.lanes, lanes_));
   }
 
-  double target_grids() const { return (work_.multiplies ? 1 : 0) + (work_.correlates ? 1 : 0); }
+  double target_grids() const { return static_cast<double>(work_.passes()); }
 
   double floats_held(const Tiling& t, Index targets) const {
     const auto target_vectors = static_cast<double>(targets * work_.target_phases() * t.vectors);
@@ -172,6 +169,7 @@ ConvolutionWork::ConvolutionWork(const ConvolutionGeometry& g, bool multiplies, 
       groups(g.groups),
       sources(g.sources_per_group()),
       targets(g.targets_per_group()),
+      taps(g.taps()),
       y(flattened(g).y, g.transposed),
       x(flattened(g).x, g.transposed),
       multiplies(multiplies),

@@ -8,12 +8,14 @@ namespace shohin::kernels::cpu {
 struct ConvolutionWork {
   Index images, lanes;  // Groups of interleaved images, and their size.
   Index groups, sources, targets;  // The last two per group.
+  Index taps;
   AxisTaps y, x;
   bool multiplies, correlates;
 
   /// A pointwise layer has no use for rows or images, and is described as one long row.
   ConvolutionWork(const ConvolutionGeometry&, bool multiplies, bool correlates);
 
+  Index passes() const { return (multiplies ? 1 : 0) + (correlates ? 1 : 0); }
   Index source_phases() const { return std::ssize(y.source.phases) * std::ssize(x.source.phases); }
   Index target_phases() const { return std::ssize(y.taps) * std::ssize(x.taps); }
 };

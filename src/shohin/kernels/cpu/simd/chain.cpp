@@ -7,7 +7,9 @@
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
-constexpr int kBlock = kHas32Registers ? 16 : 8;
+constexpr int kBlock = 8;  // With more, GCC spills the block on every path because exp and log need the registers.
+
+constexpr Index kPrefetchDistance = 512;  // Floats: the latency of the last-level cache, at a chain's pace.
 
 struct Math {
   static HWY_INLINE Vector constant(float x) { return splat(x); }
@@ -29,6 +31,7 @@ struct Math {
 struct Cursor {
   Index channel;
   Index offset;
+  Index ahead;  // From there to what should be prefetched.
   const float* in;
   float* out;
   Partial* partials;
@@ -58,6 +61,9 @@ struct Block {
     const float* data = term.data ? term.data + at.offset : kZeros;
     const Vector scale = scale_of(term, at);
     const Vector shift = shift_of(term, at);
+    if constexpr (N == kBlock) {
+      SHOHIN_UNROLL for (Index i = 0; i < N * kLanes; i += kCacheLine) __builtin_prefetch(data + at.ahead + i);
+    }
     SHOHIN_UNROLL for (int i = 0; i < N; ++i) use(i, hn::MulAdd(read(data, i), scale, shift));
   }
 
@@ -157,9 +163,12 @@ struct Block {
 /// Runs as many blocks as fit in `left` elements, and returns what remains.
 template <int N, bool Ragged = false>
 HWY_INLINE Index run_blocks(const ChainCall& call, Cursor& at, Index left) {
+  const Index distance = HWY_MIN(kPrefetchDistance, call.length);
+  const Index gap = (call.rows > 1 ? call.pitch.row : call.pitch.channel) - call.length;  // To the next run.
   while (left >= (Ragged ? 1 : N * kLanes)) {
     Block<N, Ragged> block;
     block.count = HWY_MIN(left, N * kLanes);
+    at.ahead = left > distance ? distance : distance + gap;
     block.run(call, at);
     at.offset += block.count;
     if (at.in) at.in += block.count;

@@ -9,6 +9,7 @@ constexpr int kSingleRowVectors = 8;
 
 template <int Rows, int N>
 HWY_INLINE void multiply_tile(const ProductCall& call, Index vector, const float* weights, float* tile, bool accumulate) {
+  look_ahead(*call.lookahead, Rows * N * call.depth);
   const float* sources[N];
   Vector sums[Rows][N];
   const Index pitch = call.tile_pitch;

@@ -75,6 +75,20 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
   for (; i < length; ++i) body(hn::CappedTag<float, 1>{}, i);
 }
 
+/// Fetches the share of the lookahead that is due for this many multiply-adds.
+HWY_INLINE void look_ahead(Lookahead& ahead, Index products) {
+  Lookahead::Run* run = ahead.next;
+  for (auto due = static_cast<Index>(ahead.lines_per_product * static_cast<float>(products)) + 1; due > 0 && run != ahead.end;) {
+    const Index lines = HWY_MIN(due, run->lines);
+    const float* at = run->at;
+    for (Index i = 0; i < lines; ++i, at += kCacheLine) __builtin_prefetch(at, 0, 2);  // Into the second level.
+    due -= lines;
+    *run = {at, run->lines - lines};
+    if (run->lines == 0) ++run;
+  }
+  ahead.next = run;
+}
+
 // The register tile of the matrix products: 24 accumulators of 32 registers, or 12 of 16. Either hides a
 // four-cycle multiply-add on two pipes and leaves room for a row of operands.
 inline constexpr int kTileRows = 6;

@@ -27,6 +27,7 @@ HWY_INLINE void sum_each(const Vector* v, float* totals) {
 
 template <int Rows, int Columns>
 HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, const float* tile) {
+  look_ahead(*call.lookahead, Rows * Columns * call.vectors);
   const float* sources[Rows];
   Vector sums[Rows * Columns];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) sources[r] = call.source + call.offsets[k + r];
@@ -77,6 +78,7 @@ void dot_column(const ProductCall& call, float* weights, const float* tile) {
 /// `panel` holds N vectors of targets for each element of the tile.
 template <int Rows, int N>
 HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, float* weights, const float* panel) {
+  look_ahead(*call.lookahead, Rows * N * call.vectors * kLanes);
   const float* sources[Rows];
   Vector sums[Rows][N];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
