@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "support/hostile_device.h"
+
 namespace shohin::test {
 
 double error_of(const Floats& actual, const std::vector<double>& expected, double floor) {
@@ -41,6 +43,7 @@ const std::vector<DevicePtr>& all_devices() {
     std::vector<DevicePtr> all;
     for (const std::string& isa : cpu_isas()) {
       for (const int threads : {1, 2, 3}) all.push_back(open_cpu({threads, isa}));
+      for (const int threads : {2, 16}) all.push_back(open_hostile_cpu({threads, isa}));
     }
     return all;
   }();

@@ -26,7 +26,7 @@ void check_refused(const std::function<void()>& action, std::string_view words);
 
 Parameter random_parameter(Random&, const Shape&, float low = -1, float high = 1);
 
-/// Every instruction set of this machine, with one to three threads each.
+/// Every instruction set of this machine, with one to three threads each, and as hostile devices.
 const std::vector<DevicePtr>& all_devices();
 
 /// Runs a plan once and returns its outputs.

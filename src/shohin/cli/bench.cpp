@@ -1,6 +1,6 @@
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
-#include "shohin/devices/host.h"
+#include "shohin/core/host.h"
 #include "shohin/train/benchmark.h"
 
 namespace shohin::cli {

@@ -8,7 +8,7 @@
 #include "shohin/core/error.h"
 #include "shohin/datasets/folder.h"
 #include "shohin/devices/cpu.h"
-#include "shohin/devices/host.h"
+#include "shohin/core/host.h"
 #include "shohin/model/preprocessing.h"
 
 namespace shohin::cli {

@@ -25,7 +25,7 @@ class Assumptions {
     for (const Entry& e : entries_) {
       if (e.variable->frozen == e.frozen && e.variable->mask.has_value() == e.masked) continue;
       throw InputError("parameter '{}' was frozen, thawed or first masked after the plan was compiled; "
-                       "record the optimiser's step and compile again", e.parameter.name());
+                       "make a new optimiser and compile again", e.parameter.name());
     }
   }
 

@@ -2,10 +2,14 @@
 
 #include <numeric>
 
+#include "shohin/core/error.h"
+
 namespace shohin {
 
-Batcher::Batcher(const ImageCache& images, ImageSize size, Index batch, const Augmentation& augmentation, std::uint64_t seed)
-    : images_(images), size_(size), batch_size_(batch), augmentation_(augmentation), seed_(seed), order_(images.size()) {}
+Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation, std::uint64_t seed)
+    : images_(images), batch_size_(batch), augmentation_(augmentation), seed_(seed), order_(images.size()) {
+  if (batch < 1 || batch > images.size()) throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch);
+}
 
 const Batch& Batcher::at(Index step) {
   if (const Index epoch = step / steps_per_epoch(); epoch != epoch_) {
@@ -20,7 +24,7 @@ const Batch& Batcher::at(Index step) {
   for (const Index i : std::span(order_).subspan(step % steps_per_epoch() * batch_size_, batch_size_)) {
     const auto image = images_.image(i);
     batch_.pixels.insert(batch_.pixels.end(), image.begin(), image.end());
-    batch_.settings.push_back(augmentation_.draw(random, size_));
+    batch_.settings.push_back(augmentation_.draw(random, images_.image_size()));
     batch_.labels.push_back(static_cast<float>(images_.labels()[i]));
   }
   return batch_;

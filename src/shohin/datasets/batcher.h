@@ -15,8 +15,8 @@ struct Batch {
 /// Every batch is full. The images that an epoch has left over differ from one epoch to the next.
 class Batcher {
  public:
-  /// `batch` is at most the number of images.
-  Batcher(const ImageCache& images, ImageSize size, Index batch, const Augmentation& augmentation, std::uint64_t seed);
+  /// Throws an InputError if there are fewer images than `batch`. They must outlive the batcher.
+  Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation = {}, std::uint64_t seed = 0);
 
   Index steps_per_epoch() const { return images_.size() / batch_size_; }
 
@@ -25,7 +25,6 @@ class Batcher {
 
  private:
   const ImageCache& images_;
-  ImageSize size_;
   Index batch_size_;
   Augmentation augmentation_;
   std::uint64_t seed_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "shohin/core/host.h"
 #include "shohin/model/image.h"
 
 namespace shohin {
@@ -30,7 +31,7 @@ struct Dataset {
 
 struct DataOptions {
   double val_fraction = 0.1;  // Of `train` where the data has no `val`; of everything where it has no splits.
-  int threads = 1;
+  int threads = available_cores();
 };
 
 /// Reads a folder in any known layout, or "builtin:digits", and cuts the splits that it lacks.

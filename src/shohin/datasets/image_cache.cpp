@@ -6,12 +6,11 @@
 #include "shohin/core/error.h"
 #include "shohin/datasets/for_each_sample.h"
 #include "shohin/datasets/image_file.h"
-#include "shohin/devices/host.h"
 
 namespace shohin {
 
 ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& preprocessing, int threads)
-    : image_bytes_(preprocessing.image_bytes()), channels_(preprocessing.channels) {
+    : image_size_(preprocessing.size), image_bytes_(preprocessing.image_bytes()), channels_(preprocessing.channels) {
   const std::size_t bytes = samples.size() * image_bytes_;
   if (bytes > available_memory()) {
     throw InputError("{} images at {}x{} need {} MB of memory, and {} MB is available; use a smaller --size, or --limit", samples.size(),

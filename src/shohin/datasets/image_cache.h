@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shohin/datasets/dataset.h"
+#include "shohin/core/host.h"
 #include "shohin/model/preprocessing.h"
 
 namespace shohin {
@@ -9,9 +10,10 @@ namespace shohin {
 class ImageCache {
  public:
   /// Uses only the size and channels of `preprocessing`. Throws an InputError that lists the files that cannot be read.
-  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, int threads);
+  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, int threads = available_cores());
 
   Index size() const { return std::ssize(labels_); }
+  ImageSize image_size() const { return image_size_; }
   const std::vector<Index>& labels() const { return labels_; }
   std::span<const std::uint8_t> pixels() const { return pixels_; }
   std::span<const std::uint8_t> image(Index i) const { return pixels().subspan(i * image_bytes_, image_bytes_); }
@@ -20,6 +22,7 @@ class ImageCache {
   Normalisation statistics() const;
 
  private:
+  ImageSize image_size_;
   Index image_bytes_, channels_;
   std::vector<std::uint8_t> pixels_;
   std::vector<Index> labels_;

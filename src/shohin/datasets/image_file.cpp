@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <fstream>
 #include <memory>
+#include <sstream>
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/folder.h"
@@ -16,33 +18,61 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Format {
-  std::string_view name;
-  std::size_t offset;
-  std::string_view signature;
-  bool decoded;
-};
+// Depending on its version, the decoder makes up the missing end of a file. So these look for it first.
 
-constexpr Format kFormats[] = {
-    {"JPEG", 0, "\xff\xd8\xff", true}, {"PNG", 0, "\x89PNG", true},  {"GIF", 0, "GIF8", true},      {"WebP", 8, "WEBP", false},
-    {"HEIC", 4, "ftyphei", false},     {"HEIC", 4, "ftypmif1", false}, {"AVIF", 4, "ftypavif", false}, {"TIFF", 0, "II*\0"sv, false},
-    {"TIFF", 0, "MM\0*"sv, false}};
-
-const Format* format_of(std::string_view bytes) {
-  const auto* found = std::ranges::find_if(
-      kFormats, [&](const Format& f) { return bytes.size() >= f.offset && bytes.substr(f.offset).starts_with(f.signature); });
-  return found == std::end(kFormats) ? nullptr : found;
-}
-
-/// The decoder may fill in the missing end of a JPEG, so look for the end marker behind the first scan.
-/// Walking the segments up to there skips the thumbnail, which has an end marker of its own.
-bool is_complete_jpeg(const Bytes& bytes) {
+/// Walking the segments up to the first scan skips the thumbnail, which has an end marker of its own.
+bool is_whole_jpeg(const Bytes& bytes) {
   constexpr std::uint8_t kStartOfScan = 0xda;
   std::size_t at = 2;
   while (at + 4 <= bytes.size() && bytes[at] == 0xff && bytes[at + 1] != kStartOfScan) {
     at += bytes[at + 1] == 0xff ? 1 : 2 + (bytes[at + 2] << 8 | bytes[at + 3]);
   }
   return as_text(bytes).find("\xff\xd9", at) != std::string_view::npos;
+}
+
+bool is_whole_png(const Bytes& bytes) { return as_text(bytes).rfind("IEND") != std::string_view::npos; }
+bool is_whole_gif(const Bytes& bytes) { return as_text(bytes).ends_with("\0;"sv); }
+
+bool is_whole_bmp(const Bytes& bytes) {
+  std::uint32_t size = 0;
+  std::memcpy(&size, &bytes[2], std::min(sizeof size, bytes.size() - 2));
+  return size <= bytes.size();
+}
+
+bool is_whole_netpbm(const Bytes& bytes) {
+  std::istringstream header(std::string(as_text(bytes).substr(2, 4096)));
+  std::array<int, 3> numbers{};  // The width, the height and the brightest value.
+  for (int& number : numbers) {
+    while ((header >> std::ws).peek() == '#') header.ignore(4096, '\n');
+    header >> number;
+  }
+  return header && numbers[2] == 255 && (std::ssize(bytes) - 3 - header.tellg()) / (bytes[1] == '6' ? 3 : 1) >= Index{numbers[0]} * numbers[1];
+}
+
+struct Format {
+  std::string_view name;
+  std::size_t offset;
+  std::string_view signature;
+  bool (*is_whole)(const Bytes&) = nullptr;  // Null for a format that is not decoded.
+};
+
+constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg},
+                               {"PNG", 0, "\x89PNG", is_whole_png},
+                               {"GIF", 0, "GIF8", is_whole_gif},
+                               {"BMP", 0, "BM", is_whole_bmp},
+                               {"8-bit PGM", 0, "P5", is_whole_netpbm},
+                               {"8-bit PPM", 0, "P6", is_whole_netpbm},
+                               {"WebP", 8, "WEBP"},
+                               {"HEIC", 4, "ftyphei"},
+                               {"HEIC", 4, "ftypmif1"},
+                               {"AVIF", 4, "ftypavif"},
+                               {"TIFF", 0, "II*\0"sv},
+                               {"TIFF", 0, "MM\0*"sv}};
+
+const Format* format_of(std::string_view bytes) {
+  const auto* found = std::ranges::find_if(
+      kFormats, [&](const Format& f) { return bytes.size() > f.offset + 2 && bytes.substr(f.offset).starts_with(f.signature); });
+  return found == std::end(kFormats) ? nullptr : found;
 }
 
 int orientation_of(const Bytes& jpeg) {
@@ -89,35 +119,33 @@ Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
 Image read_image(const std::filesystem::path& path) {
   const Bytes bytes = read_file(path, kLargestImageFile);
   const Format* format = format_of(as_text(bytes));
-  if (format && !format->decoded) throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
-  const bool is_jpeg = format && format->name == "JPEG";
-  if (is_jpeg && !is_complete_jpeg(bytes)) throw InputError("{}: this JPEG image is cut short", path.string());
+  if (!format) throw InputError("{}: it is {}", path.string(), bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
+  if (!format->is_whole) throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
 
   const auto length = static_cast<int>(bytes.size());
   int width = 0;
   int height = 0;
   int channels = 0;
-  const bool has_header = stbi_info_from_memory(bytes.data(), length, &width, &height, &channels) != 0;
-  if (!has_header && !format) {
-    throw InputError("{}: it is {}", path.string(), bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
-  }
+  stbi_info_from_memory(bytes.data(), length, &width, &height, &channels);  // If it fails, so does the decoding.
   if (Index{width} * std::abs(Index{height}) > kMostImagePixels) {
     throw InputError("{}: at {}x{} it is past the limit of {} pixels", path.string(), width, height, kMostImagePixels);
   }
+  if (!format->is_whole(bytes)) throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
       stbi_load_from_memory(bytes.data(), length, &width, &height, &channels, 0), stbi_image_free);
   if (!pixels || width < 1 || height < 1) {
-    throw InputError("{}: this image is damaged or cut short ({})", path.string(), pixels ? "no pixels" : stbi_failure_reason());
+    throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format->name, pixels ? "no pixels" : stbi_failure_reason());
   }
-  return upright(opaque(pixels.get(), {width, height}, channels), is_jpeg ? orientation_of(bytes) : 1);
+  return upright(opaque(pixels.get(), {width, height}, channels), format->name == "JPEG" ? orientation_of(bytes) : 1);
 }
 
 bool looks_like_image(const std::filesystem::path& path) {
   constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm", ".webp", ".heic", ".avif", ".tif", ".tiff"};
   if (std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0) return true;
   std::array<char, 16> start{};
-  return std::filesystem::is_regular_file(path) && std::ifstream(path, std::ios::binary).read(start.data(), start.size()) &&
-         format_of({start.data(), start.size()}) != nullptr;
+  if (!std::filesystem::is_regular_file(path) || !std::ifstream(path, std::ios::binary).read(start.data(), start.size())) return false;
+  const Format* format = format_of({start.data(), start.size()});
+  return format && format->signature.size() > 2;  // Text may well start with "BM".
 }
 
 }  // namespace shohin

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "shohin/core/error.h"
-#include "shohin/devices/host.h"
+#include "shohin/core/host.h"
 #include "shohin/devices/thread_team.h"
 #include "shohin/kernels/cpu/isa.h"
 

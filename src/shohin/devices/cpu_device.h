@@ -6,7 +6,7 @@
 
 namespace shohin {
 
-class CpuDevice final : public Device {
+class CpuDevice : public Device {
  public:
   using TrainingFactory = std::unique_ptr<kernels::TrainingBackend> (*)(kernels::cpu::Isa, int threads);
 

@@ -51,6 +51,10 @@ class Update final : public Effect {
 
   std::string_view name() const override { return "update"; }
   void emit(Launch& l) const override {
+    const Parameter weights = Parameter::from(l.node().inputs[kWeights]).value();
+    if (weights.frozen() || (weights.mask() && !l.input(kMask))) {
+      throw InputError("parameter '{}' was frozen or first masked after the optimiser was made; make a new one", weights.name());
+    }
     l.add(l.device().training_backend().prepare(kernels::Update{.size = l.input_layout(kWeights).size(),
                                                                 .weights = l.input(kWeights),
                                                                 .gradient = l.input(kGradient),

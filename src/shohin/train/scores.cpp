@@ -23,4 +23,9 @@ Scores score(Predictor& predictor, const ImageCache& images, Index classes) {
   return scores;
 }
 
+Scores score(const Model& model, const ImageCache& images, const DevicePtr& device) {
+  Predictor predictor(model, device, images.size());
+  return score(predictor, images, std::ssize(model.tasks[0].classes));
+}
+
 }  // namespace shohin

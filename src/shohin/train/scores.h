@@ -23,5 +23,6 @@ struct Scores {
 
 /// Scores the first task. The labels must be numbered as its `classes` classes are.
 Scores score(Predictor&, const ImageCache&, Index classes);
+Scores score(const Model&, const ImageCache&, const DevicePtr&);
 
 }  // namespace shohin

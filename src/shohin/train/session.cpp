@@ -39,11 +39,6 @@ Split most_independent(const Splits& splits) {
   return splits[kTest].size() > 0 ? kTest : splits[kVal].size() > 0 ? kVal : kTrain;
 }
 
-Scores score_on(const Model& model, const ImageCache& images, const DevicePtr& device) {
-  Predictor predictor(model, device, images.size());
-  return score(predictor, images, std::ssize(model.tasks[0].classes));
-}
-
 void check_trainable(const Dataset& dataset, const std::string& location) {
   if (dataset.splits[kTrain].empty()) throw InputError("{}: it has no training images", location);
   if (dataset.classes.size() < 2) throw InputError("{}: its only class is '{}', and a classifier needs two", location, dataset.classes[0]);
@@ -110,7 +105,7 @@ Evaluation Session::run(const RunFolder& folder, Observer& observer) {
   Recorder recorder(folder, model_, observer);
   train(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_, recorder);
   folder.save(model_);
-  return {kSplitNames.at(split), score_on(model_, images_[split], device_)};
+  return {kSplitNames.at(split), score(model_, images_[split], device_)};
 }
 
 Evaluation evaluate(const Model& model, Dataset dataset, std::string split, const DevicePtr& device, int threads) {
@@ -122,7 +117,7 @@ Evaluation evaluate(const Model& model, Dataset dataset, std::string split, cons
   if (samples.empty()) throw InputError("the data has no {} split", split);
   dataset.splits = {std::move(samples)};
   relabel(dataset, model.tasks[0].classes);
-  return {split, score_on(model, ImageCache(dataset.splits[0], model.preprocessing, threads), device)};
+  return {split, score(model, ImageCache(dataset.splits[0], model.preprocessing, threads), device)};
 }
 
 }  // namespace shohin

@@ -73,7 +73,7 @@ class Run {
         recipe_(recipe),
         observer_(observer),
         classes_(std::ssize(model.tasks[0].classes)),
-        batcher_(data.train, model.preprocessing.size, recipe.batch, recipe.augmentation, recipe.seed),
+        batcher_(data.train, recipe.batch, recipe.augmentation, recipe.seed),
         step_(model, recipe, device),
         predictor_(model, device, data.val.size()),
         selection_(model.network.parameters()) {}
@@ -138,9 +138,6 @@ class Run {
 }  // namespace
 
 void train(const Model& model, const TrainingData& data, const Recipe& recipe, const DevicePtr& device, Observer& observer) {
-  if (recipe.batch < 1 || recipe.batch > data.train.size()) {
-    throw InputError("the batch must be 1 to the {} training images, not {}", data.train.size(), recipe.batch);
-  }
   Run(model, data, recipe, device, observer).to_the_end();
 }
 

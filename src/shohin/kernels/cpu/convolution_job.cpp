@@ -47,11 +47,14 @@ class ConvolutionJob::Task {
     const Scratch& scratch = job_.scratch_;
     Padding source_padding(job_.source_grid_, tiling_.exact, at(scratch.sources), at(scratch.targets));
     Padding companion_padding(job_.target_grid_, tiling_.exact, at(scratch.companion), at(scratch.transposed));
-    Partial* const partials = job_.sink_.open_slot(memory_.shared, slot_, targets_of(groups_));
-    if (work_.correlates) clear_gradient();
+    Partial* partials = nullptr;
     for (Unit unit = unit_at(groups_.first, tiles_.first), next; unit.groups.size() > 0; unit = next) {
       next = unit.tile + 1 < tiles_.last ? unit_at(unit.groups.first, unit.tile + 1) : unit_at(unit.groups.last, tiles_.first);
       look_ahead(unit, next);
+      if (unit.tile == tiles_.first) {
+        partials = job_.sink_.open_slot(memory_.shared, slot_, targets_of(unit.groups));
+        if (work_.correlates) clear_gradient(unit.groups);
+      }
       const Extent origin = unit.origin;
       const Extent clipping{std::min(tiling_.tile.images, work_.images - origin.images), origin.rows, origin.columns};
       source_padding.prepare(origin, clipping);
@@ -78,6 +81,7 @@ class ConvolutionJob::Task {
 
   Unit unit_at(Index group, Index tile) const { return {{group, std::min(group + tiling_.group_block, groups_.last)}, tile, origin_of(tile)}; }
 
+  /// One range, because a task that has only some of the targets takes its groups one at a time.
   Range targets_of(Range groups) const {
     return {groups.first * work_.targets + targets_.first, (groups.last - 1) * work_.targets + targets_.last};
   }
@@ -103,9 +107,9 @@ class ConvolutionJob::Task {
     return (group * job_.packing_.chunks_per_group() + ceil_div(target, kChunk)) * job_.packing_.chunk_pitch();
   }
 
-  void clear_gradient() const {
+  void clear_gradient(Range groups) const {
     float* const gradient = job_.gradient_slot(memory_, slot_);
-    std::fill(gradient + chunk_at(groups_.first, targets_.first), gradient + chunk_at(groups_.last - 1, targets_.last), 0.0F);
+    std::fill(gradient + chunk_at(groups.first, targets_.first), gradient + chunk_at(groups.last - 1, targets_.last), 0.0F);
   }
 
   ProductCall product() {

@@ -1,4 +1,4 @@
-#include "shohin/devices/host.h"
+#include "shohin/core/host.h"
 
 #include <omp.h>
 

@@ -1,0 +1,156 @@
+#include <sys/wait.h>
+
+#include "shohin/model/file.h"
+#include "shohin/model/json.h"
+#include "support/images.h"
+
+namespace shohin::test {
+namespace {
+
+/// Runs the program in a scratch folder that holds a dataset, "colours".
+class Shell : public ScratchFolder {
+ public:
+  Shell() { write_colour_classes(*this, "colours/", 20); }
+
+  int run(const std::string& arguments) const {
+    const int status = std::system(fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path().string(), SHOHIN_PROGRAM, arguments).c_str());
+    return WEXITSTATUS(status);
+  }
+
+  std::string read(const std::string& name) const { return std::string(as_text(read_file(*this / name, 1 << 26))); }
+  bool holds(const std::string& name, const std::string& words) const { return read(name).find(words) != std::string::npos; }
+
+  Json json(const std::string& arguments) const {
+    const int status = run(arguments + " --json");
+    REQUIRE_MESSAGE(status == 0, read("stderr"));
+    return Json::parse(read("stdout"));
+  }
+
+  void check_bad_call(const std::string& arguments, const std::string& words) const {
+    INFO(arguments);
+    CHECK(run(arguments) == 2);
+    CHECK_MESSAGE(holds("stderr", words), read("stderr"));
+    CHECK(read("stdout").empty());
+  }
+};
+
+TEST_CASE("train, eval, predict and info agree on a model") {
+  const Shell shell;
+  const Json trained = shell.json("train colours --epochs 30");
+  CHECK(shell.holds("stderr", "28 train, 4 val, 8 test"));
+  CHECK(shell.holds("stderr", "resnet9:"));
+  CHECK(trained["model"] == "runs/1/model.safetensors");
+  CHECK(trained["split"] == "test");
+  CHECK(trained["metrics"]["class"]["accuracy"] == 1.0);
+  CHECK(trained["metrics"]["class"]["recall"]["red"] == 1.0);
+  CHECK(std::ranges::count(shell.read("runs/1/metrics.csv"), '\n') == 31);
+  CHECK(shell.json("eval runs/1 colours") == trained);
+  CHECK(shell.json("eval runs/1 colours --split all")["images"] == 40);
+
+  shell.write("new/big.jpg", jpeg_of(tinted_noise({100, 37}, 0, 1)));
+  const Json results = shell.json("predict runs/1/model.safetensors new colours/blue/3.png")["results"];
+  REQUIRE(results.size() == 2);
+  CHECK(results[0]["image"] == "new/big.jpg");
+  CHECK(results[0]["outputs"]["class"]["label"] == "red");
+  CHECK(results[1]["outputs"]["class"]["label"] == "blue");
+  CHECK(results[1]["outputs"]["class"]["score"] > 0.5);
+  CHECK(shell.json("info runs/1")["input"] == Json{1, 3, 12, 12});
+
+  // With one class missing, a match by position would call every red image blue.
+  shell.write("reds/test/red/a.png", png_of(tinted_noise({12, 12}, 0, 2)));
+  CHECK(shell.json("eval runs/1 reds")["metrics"]["class"]["accuracy"] == 1.0);
+  shell.check_bad_call("eval runs/1 builtin:digits", "class '0', which is not among the model's");
+  shell.check_bad_call("predict runs/1 colours/red/1.png missing.png", "missing.png");
+  CHECK(shell.json("train colours --model runs/1 --epochs 1 --lr 1e-6")["metrics"] == trained["metrics"]);
+}
+
+TEST_CASE("a run's settings repeat it bit for bit, and the command line wins over them") {
+  const Shell shell;
+  shell.json("train colours --model snas:2@0-1-0 --epochs 2 --limit 16 --seed 5 --optimizer sgd --clip 1 --ema 0.5 --augment flip,shift:2 --out a");
+  shell.json("train --config a/settings.toml --out b");
+  CHECK(shell.read("a/model.safetensors") == shell.read("b/model.safetensors"));
+  shell.json("train --config a/settings.toml --seed 6 --out c");
+  CHECK(shell.read("a/model.safetensors") != shell.read("c/model.safetensors"));
+}
+
+TEST_CASE("a time limit ends the run") {
+  const Shell shell;
+  shell.json("train colours --time 1s --out run");
+  CHECK(shell.holds("run/settings.toml", "time = \"1s\""));
+  CHECK(shell.holds("stderr", "100%"));
+}
+
+TEST_CASE("a run never overwrites another, nor writes into its data") {
+  const Shell shell;
+  for (const char* expected : {"runs/1/model.safetensors", "runs/2/model.safetensors"}) CHECK(shell.json("train colours --epochs 1")["model"] == expected);
+  shell.check_bad_call("train colours --out runs/1", "never overwrites");
+  shell.check_bad_call("train colours --out colours/run", "inside the dataset");
+}
+
+TEST_CASE("info and bench give their documented keys") {
+  const Shell shell;
+  const Json info = shell.json("info mobilenet:0.25 --size 64");
+  CHECK(info["params"] == 215'642);
+  CHECK(info["macs"] == 3'331'072);
+  CHECK(info["nonzero_params"] > 215'000);
+  CHECK(info["nonzero_macs"] > 3'300'000);
+  CHECK(info["layers"].size() == 55);
+  for (const char* mode : {"", "--train --batch 2 --layers"}) {
+    const Json bench = shell.json(fmt::format("bench mobilenet-dense:0.1 --size 32x64 --steps 3 {}", mode));
+    CHECK(bench["median_ms"] > 0);
+    CHECK(bench["p99_ms"] >= bench["median_ms"]);
+    CHECK(bench["peak_rss_mb"] > 1);
+    CHECK(bench["input"][2] == 64);
+  }
+}
+
+TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves no run folder") {
+  const Shell shell;
+  shell.write("typo.toml", "epoch = 3\n");
+  for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
+           {"", "Usage"},
+           {"fly", "no command 'fly'"},
+           {"train", "data is required"},
+           {"train nowhere", "nowhere: No such file"},
+           {"train colours --epocs 3", "--epocs"},
+           {"train colours --epochs three", "--epochs: 'three'"},
+           {"train colours --epochs 3 --time 1m", "not both"},
+           {"train colours --time 10", "90s, 10m or 1.5h"},
+           {"train colours --lr 0,01", "--lr: '0,01'"},
+           {"train colours --batch 64", "the 28 training images"},
+           {"train colours --size 4 --model resnet9", "max_pool"},
+           {"train colours --optimizer lion", "sgd, adam, adamw"},
+           {"train colours --model vgg", "snas:C@K-L-M"},
+           {"train colours --model mobilenet-dense", "gives maps"},
+           {"train colours --mean 0.5,0.5", "one mean and one std each"},
+           {"train colours --device cuda", "no CUDA"},
+           {"train colours --config typo.toml", "epoch"},
+           {"train colours/red", "no dataset found"},
+           {"eval resnet9 colours", "untrained"},
+           {"predict colours colours", "not a run folder"},
+           {"info typo.toml", "not a safetensors file"},
+           {"bench resnet9 --size 8192 --batch 4096", "smaller batch"}}) {
+    shell.check_bad_call(arguments, words);
+  }
+  shell.write("colours/red/broken.png", "not an image");
+  shell.check_bad_call("train colours", "broken.png");
+  CHECK_FALSE(std::filesystem::exists(shell / "runs"));
+}
+
+TEST_CASE("every command's help shows an example") {
+  const Shell shell;
+  for (const std::string command : {"train", "eval", "predict", "info", "bench"}) {
+    CHECK(shell.run(command + " --help") == 0);
+    CHECK(shell.holds("stdout", "Examples:\n  shohin " + command));
+  }
+}
+
+TEST_CASE("a class name cannot steer the terminal") {
+  const Shell shell;
+  std::filesystem::rename(shell / "colours/red", shell / "colours/\033[2J{}");
+  CHECK(shell.run("train colours --epochs 1") == 0);
+  CHECK(shell.holds("stdout", "\\x1b[2J{}"));
+}
+
+}  // namespace
+}  // namespace shohin::test

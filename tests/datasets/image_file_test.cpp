@@ -1,0 +1,70 @@
+#include "shohin/datasets/image_file.h"
+
+#include "support/images.h"
+
+namespace shohin::test {
+namespace {
+
+using namespace std::string_literals;
+
+/// Inserts an EXIF segment with nothing but an orientation.
+std::string with_orientation(std::string jpeg, char orientation) {
+  return jpeg.insert(2, "\xff\xe1\0\x22" "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + "\0\0\0\0\0\0"s);
+}
+
+TEST_CASE("an image is decoded by its content, whatever its name") {
+  const ScratchFolder folder;
+  const Image image = tinted_noise({5, 3}, 0, 1);
+  const Image read = read_image(folder.write("really-png.jpg", png_of(image)));
+  CHECK(read.size == image.size);
+  CHECK(read.pixels == image.pixels);
+  CHECK(read_image(folder.write("a.ppm", "P6\n# comment\n1 1\n255\nabc")).pixels == Bytes{'a', 'b', 'c'});
+  CHECK(looks_like_image(folder.write("no-extension", png_of(image))));
+  CHECK(looks_like_image(folder.write("UPPER.JPG", "")));
+  CHECK_FALSE(looks_like_image(folder.write("notes.txt", "these are some notes on the data")));
+}
+
+TEST_CASE("transparency is laid over white") {
+  const ScratchFolder folder;
+  CHECK(read_image(folder.write("a.png", png_of({{2, 1}, 4, {0, 0, 0, 0, 10, 20, 30, 255}}))).pixels == Bytes{255, 255, 255, 10, 20, 30});
+  CHECK(read_image(folder.write("b.png", png_of({{1, 1}, 2, {0, 51}}))).pixels == Bytes{204});
+}
+
+TEST_CASE("all eight EXIF orientations are turned upright") {
+  // Stored as   0 1 2
+  //             3 4 5   in grey levels of 40.
+  Image stored{{3, 2}, 3, {}};
+  for (int i = 0; i < 18; ++i) stored.pixels.push_back(static_cast<std::uint8_t>(i / 3 * 40));
+  const ScratchFolder folder;
+  for (char orientation = 1; const std::string expected : {"012345", "210543", "543210", "345012", "031425", "304152", "524130", "251403"}) {
+    const Image image = read_image(folder.write("a.jpg", with_orientation(jpeg_of(stored), orientation)));
+    std::string seen;
+    for (std::size_t i = 0; i < image.pixels.size(); i += 3) seen += std::to_string((image.pixels[i] + 20) / 40);
+    CHECK(seen == expected);
+    CHECK(image.size.width == (orientation++ < 5 ? 3 : 2));
+  }
+}
+
+TEST_CASE("a file that cannot be decoded is named, with the cause") {
+  const ScratchFolder folder;
+  const Image image = tinted_noise({40, 40}, 0, 1);
+  const auto check = [&](const std::string& contents, const char* words) {
+    check_refused([&] { read_image(folder.write("a.jpg", contents)); }, "a.jpg: "s + words);
+  };
+  check(jpeg_of(image).substr(0, 1500), "it is not a whole JPEG image");
+  check(png_of(image).substr(0, 1500), "it is not a whole PNG image");
+  check("P5 40 40 255 too few pixels", "it is not a whole 8-bit PGM image");
+  check("P6 1 1 255 ab", "it is not a whole 8-bit PPM image");
+  check("P5 1 1 65535 ab", "it is not a whole 8-bit PGM image");
+  check("BM\xff\xff\0\0"s, "it is not a whole BMP image");
+  check("GIF89a", "it is not a whole GIF image");
+  check(png_of(image).erase(100, 1000), "this PNG image is damaged");
+  check("", "it is empty");
+  check("<html>Not found</html>", "it is not a JPEG");
+  check("RIFF1234WEBPVP8 ", "it is a WebP image");
+  check("\0\0\0\x18" "ftypheic"s, "it is a HEIC image");
+  check("P5 30000 30000 255 ", "at 30000x30000 it is past the limit");
+}
+
+}  // namespace
+}  // namespace shohin::test

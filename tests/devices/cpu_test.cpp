@@ -1,0 +1,57 @@
+#include <limits>
+
+#include "shohin/nn/losses.h"
+#include "shohin/nn/zoo.h"
+#include "shohin/ops/ops.h"
+#include "shohin/optim/optimizer.h"
+#include "support/checks.h"
+
+namespace shohin::test {
+namespace {
+
+/// The weights after a few steps, each on the next of `devices`.
+Floats trained_on(const std::vector<DevicePtr>& devices) {
+  const Graph network = find_in_zoo("snas:4@1-0-0")->build(3, 16, 16, 3);
+  Random random(0, "batch");
+  const Tensor images = constant({32, 3, 16, 16}, random.uniforms(Index{32} * 3 * 16 * 16, -1, 1));
+  Optimizer optimizer(cross_entropy(network({images})[0], constant({32}, Floats(32, 1))), {.method = OptimizerOptions::Method::sgd});
+  std::vector<Plan> plans;
+  plans.reserve(devices.size());
+  for (const DevicePtr& device : devices) plans.push_back(compile(device, optimizer.with_step({}), {.mode = Mode::training}));
+  for (std::size_t step = 0; step < 6; ++step) optimizer.step(plans[step % plans.size()], 0.01F);
+  Floats weights;
+  for (const Parameter& p : network.parameters()) std::ranges::copy(p.read(), std::back_inserter(weights));
+  return weights;
+}
+
+TEST_CASE("equal thread counts give equal bits, however the tasks fall") {
+  for (const int threads : {2, 7}) {
+    const Floats first = trained_on({open_cpu({threads})});
+    for (int i = 0; i < 3; ++i) CHECK(trained_on({open_cpu({threads})}) == first);
+  }
+}
+
+TEST_CASE("weights and an optimiser's state follow the plans from device to device") {
+  const auto& all = all_devices();
+  CHECK(error_of(trained_on({all.front(), all.back()}), trained_on({all.front()})) < 1e-3);
+}
+
+TEST_CASE("denormals are flushed inside a plan, and not for the caller") {
+  volatile float smallest = std::numeric_limits<float>::min();
+  CHECK(eval(scalar(smallest) * 0.5F) == Floats{0});
+  CHECK(smallest * 0.5F > 0);
+}
+
+TEST_CASE("a device for inference runs a network and refuses to train it") {
+  const Tensor x = Parameter("x", {1, 1, 2, 2}, {1, 4, 3, 2});
+  CHECK(eval(max_pool(x), Mode::inference, open_inference_cpu()) == Floats{4});
+  check_refused([&] { compile(open_inference_cpu(), grad(sum(max_pool(x)), {x})); }, "opened for inference");
+}
+
+TEST_CASE("an unknown instruction set and a wrong thread count are refused") {
+  check_refused([] { open_cpu({.isa = "mmx"}); }, cpu_isas().back());
+  check_refused([] { open_cpu({.threads = -1}); }, "threads");
+}
+
+}  // namespace
+}  // namespace shohin::test

@@ -1,0 +1,102 @@
+#include "shohin/train/trainer.h"
+
+#include "shohin/nn/layers.h"
+#include "support/checks.h"
+
+namespace shohin::test {
+namespace {
+
+const Preprocessing kOnePixel{{1, 1}, 1, {{0.5F}, {0.5F}}};
+
+/// Dark images of one class and bright ones of the other.
+ImageCache dark_and_bright(Index bright_label, int count = 64) {
+  Samples samples;
+  for (int i = 0; i < count; ++i) {
+    samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i % 2 * 255)}}, .label = i % 2 == 1 ? bright_label : 1 - bright_label});
+  }
+  return {samples, kOnePixel};
+}
+
+/// Calls bright images class 0, with a margin.
+Model confident_model() {
+  const Tensor x = input("x", {1, 1, 1, 1});
+  return {"", {{x}, {linear(reshape(x, {0, 1}), Parameter("w", {2, 1}, {1, -1}))}}, kOnePixel, {{.classes = {"a", "b"}}}};
+}
+
+struct Log final : Observer {
+  void on_step(const Progress& p) override { steps.push_back(p); }
+  void on_epoch(const Progress&, const std::optional<Scores>&, bool was_kept) override { kept.push_back(was_kept); }
+
+  std::vector<Progress> steps;
+  std::vector<bool> kept;
+};
+
+const Recipe kRecipe{.epochs = 10, .batch = 16, .schedule = {.peak = 0.1F}};
+
+TEST_CASE("training learns, over the steps and rates of its recipe") {
+  const Model model = confident_model();
+  const ImageCache images = dark_and_bright(1);
+  CHECK(score(model, images, open_cpu()).all.correct == 0);
+  Log log;
+  train(model, {images, dark_and_bright(1, 0)}, kRecipe, open_cpu(), log);
+  CHECK(score(model, images, open_cpu()).all.correct == 64);
+  REQUIRE(log.steps.size() == 40);
+  CHECK(log.kept.size() == 10);
+  CHECK(log.steps.front().rate > 0.099);
+  CHECK(log.steps.back().rate < 0.001);
+  CHECK(log.steps.back().fraction == 1);
+}
+
+TEST_CASE("a run that gets clearly worse on val ends with its earlier weights") {
+  const Model model = confident_model();
+  const ImageCache val = dark_and_bright(0);
+  Log log;
+  train(model, {dark_and_bright(1), val}, kRecipe, open_cpu(), log);
+  CHECK(log.kept.front());
+  CHECK_FALSE(log.kept.back());
+  CHECK(score(model, val, open_cpu()).all.correct == 64);
+}
+
+TEST_CASE("with a moving average the model ends as the average, which lags") {
+  const auto final_weight = [](float decay) {
+    const Model model = confident_model();
+    Recipe recipe = kRecipe;
+    recipe.average_decay = decay;
+    Observer silent;
+    train(model, {dark_and_bright(1), dark_and_bright(1, 0)}, recipe, open_cpu(), silent);
+    return model.network.parameters()[0].read()[0];
+  };
+  CHECK(final_weight(0.99F) > final_weight(0) + 0.2);
+  CHECK(final_weight(0.99F) < 0.5);
+}
+
+TEST_CASE("a loss that is not finite stops the run and says why") {
+  const Model model = confident_model();
+  model.network.parameters()[0].write({3e38F, -3e38F});
+  Observer silent;
+  CHECK_THROWS_WITH(train(model, {dark_and_bright(1), dark_and_bright(1)}, kRecipe, open_cpu(), silent), doctest::Contains("the loss became"));
+}
+
+TEST_CASE("more time buys a wider network, and photos are shrunk with their proportions") {
+  const Circumstances c{.images = 50'000, .survey = {{32, 32}, 3}, .may_flip = false, .macs_per_second = 1e11};
+  CHECK(choose_network({.seconds = 10}, c, {32, 32}) == "resnet9:0.125");
+  CHECK(choose_network({.seconds = 1e5}, c, {32, 32}) == "resnet9");
+  CHECK(choose_network({}, c, {128, 96}).starts_with("resnet18"));
+  CHECK(choose_size(c) == ImageSize{32, 32});
+  CHECK(choose_size({.survey = {{4032, 3024}}}) == ImageSize{128, 96});
+}
+
+TEST_CASE("a recipe flips only known sets, and what the user gives wins") {
+  Circumstances c{.images = 20, .survey = {{32, 32}, 3}, .may_flip = false};
+  CHECK_FALSE(choose_recipe({}, c, {32, 32}, 1000).augmentation.flip);
+  CHECK(choose_recipe({}, c, {32, 32}, 1000).batch == 16);
+  c.may_flip = true;
+  CHECK(choose_recipe({}, c, {32, 32}, 1000).augmentation.flip);
+  const Recipe given = choose_recipe({.epochs = 3, .batch = 7, .rate = 0.5F, .augmentation = Augmentation{}}, c, {32, 32}, 1000);
+  CHECK(Shape{given.epochs, given.batch} == Shape{3, 7});
+  CHECK(given.schedule.peak == 0.5F);
+  CHECK(given.augmentation.to_string() == "none");
+}
+
+}  // namespace
+}  // namespace shohin::test
