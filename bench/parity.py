@@ -51,7 +51,9 @@ def take_recorded_branches(model: nn.Module, record: dict[str, Tensor]) -> None:
             module.register_forward_hook(follow)
 
 
-def repeat_in_pytorch(name: str, record: dict[str, Tensor], dtype: torch.dtype, pinned: bool) -> tuple[Results, Results]:
+def repeat_in_pytorch(
+    name: str, record: dict[str, Tensor], dtype: torch.dtype, pinned: bool
+) -> tuple[Results, Results]:
     """Returns PyTorch's results, and Shohin's in the same arrangement."""
     model = build(name).to(dtype)
     if pinned:

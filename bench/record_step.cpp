@@ -21,7 +21,8 @@ void record_branch_points(const Tensor& loss, Safetensors& file) {
   }
   Plan plan = compile(open_cpu(), inputs, {.mode = Mode::training});
   plan.run();
-  for (std::size_t i = 0; i < inputs.size(); ++i) file.tensors[fmt::format("branch.{}", i)] = {inputs[i].shape(), plan.get(inputs[i])};
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    file.tensors[fmt::format("branch.{}", i)] = {inputs[i].shape(), plan.get(inputs[i])};
 }
 
 Safetensors record_step(const ZooNetwork& zoo, Index size, Index batch) {
@@ -35,18 +36,22 @@ Safetensors record_step(const ZooNetwork& zoo, Index size, Index batch) {
     return constant(shape, values);
   };
 
-  const Tensor output = network({given("images", {batch, 3, size, size}, random.uniforms(batch * 3 * size * size, -2, 2))})[0];
+  const Tensor output =
+      network({given("images", {batch, 3, size, size}, random.uniforms(batch * 3 * size * size, -2, 2))})[0];
   std::vector<float> labels(batch);
   for (float& label : labels) label = static_cast<float>(random.integer(0, 9));
-  const Tensor loss = zoo.dense ? l2_loss(output, given("targets", output.shape(), random.uniforms(output.elements(), 0, 1)))
-                                : cross_entropy(output, given("targets", {batch}, labels));
+  const Tensor loss = zoo.dense
+                          ? l2_loss(output, given("targets", output.shape(), random.uniforms(output.elements(), 0, 1)))
+                          : cross_entropy(output, given("targets", {batch}, labels));
   const Tensors gradients = grad(loss, {parameters.begin(), parameters.end()});
 
   Tensors outputs{loss, output};
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& p = parameters[i];
     // Batch norm starts at ones and zeros, which would hide a mistake in their use.
-    if (p.rank() == 1) p.write(p.name().ends_with("bias") ? random.uniforms(p.elements(), -0.2F, 0.2F) : random.uniforms(p.elements(), 0.5F, 1.5F));
+    if (p.rank() == 1)
+      p.write(p.name().ends_with("bias") ? random.uniforms(p.elements(), -0.2F, 0.2F)
+                                         : random.uniforms(p.elements(), 0.5F, 1.5F));
     file.tensors[fmt::format("before.{}", i)] = {p.shape(), p.read()};
     if (p.trainable()) outputs.push_back(gradients[i]);
   }

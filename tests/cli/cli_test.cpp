@@ -13,12 +13,15 @@ class Shell : public ScratchFolder {
   Shell() { write_colour_classes(*this, "colours/", 20); }
 
   int run(const std::string& arguments) const {
-    const int status = std::system(fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path().string(), SHOHIN_PROGRAM, arguments).c_str());
+    const int status = std::system(
+        fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path().string(), SHOHIN_PROGRAM, arguments).c_str());
     return WEXITSTATUS(status);
   }
 
   std::string read(const std::string& name) const { return std::string(as_text(read_file(*this / name, 1 << 26))); }
-  bool holds(const std::string& name, const std::string& words) const { return read(name).find(words) != std::string::npos; }
+  bool holds(const std::string& name, const std::string& words) const {
+    return read(name).find(words) != std::string::npos;
+  }
 
   Json json(const std::string& arguments) const {
     const int status = run(arguments + " --json");
@@ -66,7 +69,9 @@ TEST_CASE("train, eval, predict and info agree on a model") {
 
 TEST_CASE("a run's settings repeat it bit for bit, and the command line wins over them") {
   const Shell shell;
-  shell.json("train colours --model snas:2@0-1-0 --epochs 2 --limit 16 --seed 5 --optimizer sgd --clip 1 --ema 0.5 --augment flip,shift:2 --out a");
+  shell.json(
+      "train colours --model snas:2@0-1-0 --epochs 2 --limit 16 --seed 5 --optimizer sgd --clip 1 --ema 0.5 --augment "
+      "flip,shift:2 --out a");
   shell.json("train --config a/settings.toml --out b");
   CHECK(shell.read("a/model.safetensors") == shell.read("b/model.safetensors"));
   shell.json("train --config a/settings.toml --seed 6 --out c");
@@ -82,7 +87,8 @@ TEST_CASE("a time limit ends the run") {
 
 TEST_CASE("a run never overwrites another, nor writes into its data") {
   const Shell shell;
-  for (const char* expected : {"runs/1/model.safetensors", "runs/2/model.safetensors"}) CHECK(shell.json("train colours --epochs 1")["model"] == expected);
+  for (const char* expected : {"runs/1/model.safetensors", "runs/2/model.safetensors"})
+    CHECK(shell.json("train colours --epochs 1")["model"] == expected);
   shell.check_bad_call("train colours --out runs/1", "never overwrites");
   shell.check_bad_call("train colours --out colours/run", "inside the dataset");
 }
@@ -107,29 +113,29 @@ TEST_CASE("info and bench give their documented keys") {
 TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves no run folder") {
   const Shell shell;
   shell.write("typo.toml", "epoch = 3\n");
-  for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
-           {"", "Usage"},
-           {"fly", "no command 'fly'"},
-           {"train", "data is required"},
-           {"train nowhere", "nowhere: No such file"},
-           {"train colours --epocs 3", "--epocs"},
-           {"train colours --epochs three", "--epochs: 'three'"},
-           {"train colours --epochs 3 --time 1m", "not both"},
-           {"train colours --time 10", "90s, 10m or 1.5h"},
-           {"train colours --lr 0,01", "--lr: '0,01'"},
-           {"train colours --batch 64", "the 28 training images"},
-           {"train colours --size 4 --model resnet9", "max_pool"},
-           {"train colours --optimizer lion", "sgd, adam, adamw"},
-           {"train colours --model vgg", "snas:C@K-L-M"},
-           {"train colours --model mobilenet-dense", "gives maps"},
-           {"train colours --mean 0.5,0.5", "one mean and one std each"},
-           {"train colours --device cuda", "no CUDA"},
-           {"train colours --config typo.toml", "epoch"},
-           {"train colours/red", "no dataset found"},
-           {"eval resnet9 colours", "untrained"},
-           {"predict colours colours", "not a run folder"},
-           {"info typo.toml", "not a safetensors file"},
-           {"bench resnet9 --size 8192 --batch 4096", "smaller batch"}}) {
+  for (const auto& [arguments, words] :
+       std::vector<std::pair<std::string, std::string>>{{"", "Usage"},
+                                                        {"fly", "no command 'fly'"},
+                                                        {"train", "data is required"},
+                                                        {"train nowhere", "nowhere: No such file"},
+                                                        {"train colours --epocs 3", "--epocs"},
+                                                        {"train colours --epochs three", "--epochs: 'three'"},
+                                                        {"train colours --epochs 3 --time 1m", "not both"},
+                                                        {"train colours --time 10", "90s, 10m or 1.5h"},
+                                                        {"train colours --lr 0,01", "--lr: '0,01'"},
+                                                        {"train colours --batch 64", "the 28 training images"},
+                                                        {"train colours --size 4 --model resnet9", "max_pool"},
+                                                        {"train colours --optimizer lion", "sgd, adam, adamw"},
+                                                        {"train colours --model vgg", "snas:C@K-L-M"},
+                                                        {"train colours --model mobilenet-dense", "gives maps"},
+                                                        {"train colours --mean 0.5,0.5", "one mean and one std each"},
+                                                        {"train colours --device cuda", "no CUDA"},
+                                                        {"train colours --config typo.toml", "epoch"},
+                                                        {"train colours/red", "no dataset found"},
+                                                        {"eval resnet9 colours", "untrained"},
+                                                        {"predict colours colours", "not a run folder"},
+                                                        {"info typo.toml", "not a safetensors file"},
+                                                        {"bench resnet9 --size 8192 --batch 4096", "smaller batch"}}) {
     shell.check_bad_call(arguments, words);
   }
   shell.write("colours/red/broken.png", "not an image");

@@ -27,7 +27,8 @@ std::vector<std::string> folders_included_by(const fs::path& file) {
   std::vector<std::string> folders;
   std::ifstream in(file);
   for (std::string line; std::getline(in, line);) {
-    if (line.starts_with(prefix)) folders.push_back(line.substr(prefix.size(), line.find('/', prefix.size()) - prefix.size()));
+    if (line.starts_with(prefix))
+      folders.push_back(line.substr(prefix.size(), line.find('/', prefix.size()) - prefix.size()));
   }
   return folders;
 }
@@ -40,7 +41,8 @@ TEST_CASE("each folder includes only the folders that it may") {
     REQUIRE_MESSAGE(kMayInclude.contains(folder), folder);
     for (const auto& file : fs::recursive_directory_iterator(top)) {
       for (const std::string& other : folders_included_by(file)) {
-        CHECK_MESSAGE((other == folder || kMayInclude.at(folder).contains(other)), file.path().string(), " includes ", other);
+        CHECK_MESSAGE((other == folder || kMayInclude.at(folder).contains(other)), file.path().string(), " includes ",
+                      other);
         ++includes;
       }
     }

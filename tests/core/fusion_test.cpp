@@ -50,7 +50,10 @@ class RandomGraph {
       case 0: return conv(s, x, 4, {.bias = random_.coin()});
       case 1: return norm(conv(s / "conv", x, 4, {.kernel = 3}));
       case 2: return depthwise(s, x, {.kernel = 3, .dilation = random_.integer(1, 2)});
-      case 3: return slice(slice(transposed_conv(s / "up", conv(s, x, 3, {.stride = 2}), 4, {.kernel = 3, .stride = 2}), 2, {0, x.size(2)}), 3, {0, x.size(3)});
+      case 3:
+        return slice(slice(transposed_conv(s / "up", conv(s, x, 3, {.stride = 2}), 4, {.kernel = 3, .stride = 2}), 2,
+                           {0, x.size(2)}),
+                     3, {0, x.size(3)});
       case 4:
       case 5: return norm(x);
       case 6:
@@ -101,7 +104,9 @@ TEST_CASE("random graphs give the same values and gradients fused as unfused") {
   }
 }
 
-std::size_t kernels_for(const Tensors& outputs, Mode mode) { return compile(open_cpu(), outputs, {.mode = mode}).kernel_count(); }
+std::size_t kernels_for(const Tensors& outputs, Mode mode) {
+  return compile(open_cpu(), outputs, {.mode = mode}).kernel_count();
+}
 
 TEST_CASE("in inference a convolution takes batch norm, a residual sum and an activation with it") {
   const Scope s;

@@ -53,7 +53,9 @@ TEST_CASE("a plan that cannot fit in memory is refused before it takes any") {
 
 TEST_CASE("a graph can be recorded again at another batch and size, with the same parameters") {
   const Scope s;
-  const auto network = [&](const Tensor& x) { return linear(s / "fc", reshape(global_max_pool(conv_bn(s, x, 4, {.kernel = 3})), {0, -1}), 2); };
+  const auto network = [&](const Tensor& x) {
+    return linear(s / "fc", reshape(global_max_pool(conv_bn(s, x, 4, {.kernel = 3})), {0, -1}), 2);
+  };
   const Tensor example = input("x", {1, 3, 4, 4});
   const Graph graph{{example}, {network(example)}};
   Random random(0, "x");

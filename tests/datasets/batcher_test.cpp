@@ -42,7 +42,8 @@ TEST_CASE("augmentations are parsed as people type them") {
   CHECK(Augmentation::parse("Cutout:16, flip ,shift:4,affine:10").to_string() == "flip,shift:4,affine:10,cutout:16");
   CHECK(Augmentation::parse("none").to_string() == "none");
   check_refused([] { Augmentation::parse("flip,blur"); }, "no augmentation 'blur'");
-  for (const char* text : {"shift", "shift:", "shift:-1", "shift:2.5"}) check_refused([&] { Augmentation::parse(text); }, "shift:4");
+  for (const char* text : {"shift", "shift:", "shift:-1", "shift:2.5"})
+    check_refused([&] { Augmentation::parse(text); }, "shift:4");
 }
 
 TEST_CASE("flips and shifts land on whole pixels, and cover their range") {

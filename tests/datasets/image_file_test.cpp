@@ -9,7 +9,10 @@ using namespace std::string_literals;
 
 /// Inserts an EXIF segment with nothing but an orientation.
 std::string with_orientation(std::string jpeg, char orientation) {
-  return jpeg.insert(2, "\xff\xe1\0\x22" "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + "\0\0\0\0\0\0"s);
+  return jpeg.insert(2,
+                     "\xff\xe1\0\x22"
+                     "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
+                         orientation + "\0\0\0\0\0\0"s);
 }
 
 TEST_CASE("an image is decoded by its content, whatever its name") {
@@ -26,7 +29,8 @@ TEST_CASE("an image is decoded by its content, whatever its name") {
 
 TEST_CASE("transparency is laid over white") {
   const ScratchFolder folder;
-  CHECK(read_image(folder.write("a.png", png_of({{2, 1}, 4, {0, 0, 0, 0, 10, 20, 30, 255}}))).pixels == Bytes{255, 255, 255, 10, 20, 30});
+  CHECK(read_image(folder.write("a.png", png_of({{2, 1}, 4, {0, 0, 0, 0, 10, 20, 30, 255}}))).pixels ==
+        Bytes{255, 255, 255, 10, 20, 30});
   CHECK(read_image(folder.write("b.png", png_of({{1, 1}, 2, {0, 51}}))).pixels == Bytes{204});
 }
 
@@ -36,7 +40,8 @@ TEST_CASE("all eight EXIF orientations are turned upright") {
   Image stored{{3, 2}, 3, {}};
   for (int i = 0; i < 18; ++i) stored.pixels.push_back(static_cast<std::uint8_t>(i / 3 * 40));
   const ScratchFolder folder;
-  for (char orientation = 1; const std::string expected : {"012345", "210543", "543210", "345012", "031425", "304152", "524130", "251403"}) {
+  for (char orientation = 1;
+       const std::string expected : {"012345", "210543", "543210", "345012", "031425", "304152", "524130", "251403"}) {
     const Image image = read_image(folder.write("a.jpg", with_orientation(jpeg_of(stored), orientation)));
     std::string seen;
     for (std::size_t i = 0; i < image.pixels.size(); i += 3) seen += std::to_string((image.pixels[i] + 20) / 40);
@@ -62,7 +67,10 @@ TEST_CASE("a file that cannot be decoded is named, with the cause") {
   check("", "it is empty");
   check("<html>Not found</html>", "it is not a JPEG");
   check("RIFF1234WEBPVP8 ", "it is a WebP image");
-  check("\0\0\0\x18" "ftypheic"s, "it is a HEIC image");
+  check(
+      "\0\0\0\x18"
+      "ftypheic"s,
+      "it is a HEIC image");
   check("P5 30000 30000 255 ", "at 30000x30000 it is past the limit");
 }
 

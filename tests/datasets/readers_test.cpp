@@ -13,7 +13,9 @@ namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 using namespace std::string_literals;
 
-Shape counts(const Dataset& d) { return {std::ssize(d.splits[kTrain]), std::ssize(d.splits[kVal]), std::ssize(d.splits[kTest])}; }
+Shape counts(const Dataset& d) {
+  return {std::ssize(d.splits[kTrain]), std::ssize(d.splits[kVal]), std::ssize(d.splits[kTest])};
+}
 
 Dataset open(const fs::path& path, double val_fraction = 0.1) { return open_dataset(path, {val_fraction}); }
 
@@ -32,7 +34,8 @@ void write_gzipped(const fs::path& path, const std::string& contents) {
 TEST_CASE("class folders without splits are cut 70/10/20 in each class, and litter is passed over") {
   const ScratchFolder folder;
   write_colour_classes(folder, "wrapper/", 20);
-  for (const char* litter : {".DS_Store", "wrapper/red/._0.png", "wrapper/__MACOSX/red/a.png", "wrapper/.ipynb_checkpoints/a.png", "wrapper/red/Thumbs.db"}) {
+  for (const char* litter : {".DS_Store", "wrapper/red/._0.png", "wrapper/__MACOSX/red/a.png",
+                             "wrapper/.ipynb_checkpoints/a.png", "wrapper/red/Thumbs.db"}) {
     folder.write(litter, "litter");
   }
   const Dataset data = open(folder.path());
@@ -59,18 +62,22 @@ TEST_CASE("given splits are kept under their usual spellings, and classes match 
 
 TEST_CASE("a class may be called train") {
   const ScratchFolder folder;
-  for (const char* name : {"train/a.png", "bus/a.png"}) folder.write(name, png_of(tinted_noise({4, 4}, 0, digest(name))));
+  for (const char* name : {"train/a.png", "bus/a.png"})
+    folder.write(name, png_of(tinted_noise({4, 4}, 0, digest(name))));
   CHECK(open(folder.path()).classes == Names{"bus", "train"});
 }
 
 TEST_CASE("nothing is left out in silence") {
   const ScratchFolder folder;
   write_colour_classes(folder, "train/", 2);
-  for (const char* name : {"train/red/notes.txt", "train/loose.png", "extra/red/a.png"}) folder.write(name, "something else");
+  for (const char* name : {"train/red/notes.txt", "train/loose.png", "extra/red/a.png"})
+    folder.write(name, "something else");
   fs::create_directory(folder / "train/empty");
   const Names notes = open(folder.path()).notes;
   for (const char* name : {"notes.txt", "loose.png", "extra", "empty"}) {
-    CHECK_MESSAGE(std::ranges::any_of(notes, [&](const std::string& note) { return note.find(name) != std::string::npos; }), name);
+    CHECK_MESSAGE(
+        std::ranges::any_of(notes, [&](const std::string& note) { return note.find(name) != std::string::npos; }),
+        name);
   }
 }
 
@@ -85,7 +92,8 @@ TEST_CASE("a sample's split follows from its contents, and identical files stay 
   };
   const auto before = test_files(0.1);
   CHECK(test_files(0.3) == before);
-  for (int i = 0; i < 20; ++i) fs::copy_file(folder / fmt::format("red/{}.png", i), folder / fmt::format("red/{}.copy", i));
+  for (int i = 0; i < 20; ++i)
+    fs::copy_file(folder / fmt::format("red/{}.png", i), folder / fmt::format("red/{}.copy", i));
   CHECK(test_files(0.1) == before);
   CHECK(counts(open(folder.path())) == Shape{42, 6, 12});
 }
@@ -129,7 +137,8 @@ TEST_CASE("CIFAR's binary files are read, and broken ones are named") {
   const Dataset data = open(folder / "ten", 0);
   CHECK(counts(data) == Shape{2, 0, 1});
   CHECK(data.classes[data.splits[kTrain][0].label] == "cat");
-  CHECK(std::string(data.splits[kTest][0].image.pixels.begin(), data.splits[kTest][0].image.pixels.begin() + 6) == "rgbrgb");
+  CHECK(std::string(data.splits[kTest][0].image.pixels.begin(), data.splits[kTest][0].image.pixels.begin() + 6) ==
+        "rgbrgb");
   CHECK(data.may_flip);
   folder.write("ten/batches.meta.txt", "\xef\xbb\xbfzero\r\n1\r\n2\r\nbig cat \r\n4\r\n5\r\n6\r\n7\r\n8\r\n9\r\n\r\n");
   CHECK(open(folder / "ten").classes == Names{"zero", "1", "2", "big cat", "4", "5", "6", "7", "8", "9"});
@@ -160,7 +169,8 @@ TEST_CASE("a place without a dataset says what was expected") {
 
 TEST_CASE("every unreadable image is named at once") {
   const ScratchFolder folder;
-  const Samples samples{{folder.write("a.png", "bad")}, {folder.write("b.png", png_of(tinted_noise({4, 4}, 0, 0)))}, {folder / "c.png"}};
+  const Samples samples{
+      {folder.write("a.png", "bad")}, {folder.write("b.png", png_of(tinted_noise({4, 4}, 0, 0)))}, {folder / "c.png"}};
   for (const char* words : {"2 files cannot be used", "a.png", "c.png"}) {
     check_refused([&] { ImageCache(samples, {{4, 4}, 3}); }, words);
   }

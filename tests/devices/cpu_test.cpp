@@ -14,10 +14,12 @@ Floats trained_on(const std::vector<DevicePtr>& devices) {
   const Graph network = find_in_zoo("snas:4@1-0-0")->build(3, 16, 16, 3);
   Random random(0, "batch");
   const Tensor images = constant({32, 3, 16, 16}, random.uniforms(Index{32} * 3 * 16 * 16, -1, 1));
-  Optimizer optimizer(cross_entropy(network({images})[0], constant({32}, Floats(32, 1))), {.method = OptimizerOptions::Method::sgd});
+  Optimizer optimizer(cross_entropy(network({images})[0], constant({32}, Floats(32, 1))),
+                      {.method = OptimizerOptions::Method::sgd});
   std::vector<Plan> plans;
   plans.reserve(devices.size());
-  for (const DevicePtr& device : devices) plans.push_back(compile(device, optimizer.with_step({}), {.mode = Mode::training}));
+  for (const DevicePtr& device : devices)
+    plans.push_back(compile(device, optimizer.with_step({}), {.mode = Mode::training}));
   for (std::size_t step = 0; step < 6; ++step) optimizer.step(plans[step % plans.size()], 0.01F);
   Floats weights;
   for (const Parameter& p : network.parameters()) std::ranges::copy(p.read(), std::back_inserter(weights));

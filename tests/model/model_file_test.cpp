@@ -10,7 +10,10 @@ namespace shohin::test {
 namespace {
 
 Model model_of(const char* name) {
-  return {name, find_in_zoo(name)->build(3, 8, 12, 2), {{12, 8}, 3, {{0.1F, 0.2F, 0.3F}, {1, 2, 3}}}, {{"pet", {"007", "<b>\"ü\"\n"}}}};
+  return {name,
+          find_in_zoo(name)->build(3, 8, 12, 2),
+          {{12, 8}, 3, {{0.1F, 0.2F, 0.3F}, {1, 2, 3}}},
+          {{"pet", {"007", "<b>\"ü\"\n"}}}};
 }
 
 Floats outputs_of(const Model& model) {
@@ -88,7 +91,9 @@ TEST_CASE("files of other kinds and versions are named as such") {
 TEST_CASE("a wrong graph is refused") {
   const auto check = [](const char* node, const char* words) {
     Safetensors file;
-    check_refused([&] { read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file); }, words);
+    check_refused(
+        [&] { read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file); },
+        words);
   };
   check(R"({"op": "gelu", "name": "", "inputs": [0], "attributes": {}})", "no op 'gelu'");
   check(R"({"op": "relu", "name": "", "inputs": [1], "attributes": {}})", "before making it");

@@ -13,10 +13,14 @@ TEST_CASE("the zoo's networks have the parameters and MACs of their PyTorch twin
     const char* name;
     Index size, outputs, params, macs;
   };
-  for (const Row& row : {Row{"snas:12@4-10-4", 32, 10, 286'294, 52'763'520}, {"snas:36@6-6-6", 32, 10, 2'663'542, 422'218'368},
-                         {"snas:24@8-8-2", 32, 10, 728'962, 196'986'624}, {"mobilenet:0.25", 64, 10, 215'642, 3'331'072},
-                         {"mobilenet", 128, 10, 3'217'226, 185'387'008}, {"mobilenet-dense", 128, 1, 9'493'569, 567'582'720},
-                         {"resnet9", 32, 10, 6'573'130, 379'261'952}, {"resnet18", 224, 1000, 11'689'512, 1'814'073'344}}) {
+  for (const Row& row : {Row{"snas:12@4-10-4", 32, 10, 286'294, 52'763'520},
+                         {"snas:36@6-6-6", 32, 10, 2'663'542, 422'218'368},
+                         {"snas:24@8-8-2", 32, 10, 728'962, 196'986'624},
+                         {"mobilenet:0.25", 64, 10, 215'642, 3'331'072},
+                         {"mobilenet", 128, 10, 3'217'226, 185'387'008},
+                         {"mobilenet-dense", 128, 1, 9'493'569, 567'582'720},
+                         {"resnet9", 32, 10, 6'573'130, 379'261'952},
+                         {"resnet18", 224, 1000, 11'689'512, 1'814'073'344}}) {
     INFO(std::string(row.name));
     const Cost cost = summarise(find_in_zoo(row.name)->build(3, row.size, row.size, row.outputs).outputs).total;
     CHECK(cost.params == row.params);

@@ -11,10 +11,12 @@ namespace {
 TEST_CASE("a wrong shape throws where it is made, with the op's name and both shapes") {
   const Tensor x = input("x", {2, 3, 4, 4});
   check_refused([&] { x + input("y", {5}); }, "add: the shapes [2, 3, 4, 4] and [5]");
-  check_refused([&] { convolution(x, input("w", {8, 2, 1, 1})); }, "convolution: an input of shape [2, 3, 4, 4] does not suit a weight of shape [8, 2, 1, 1]");
+  check_refused([&] { convolution(x, input("w", {8, 2, 1, 1})); },
+                "convolution: an input of shape [2, 3, 4, 4] does not suit a weight of shape [8, 2, 1, 1]");
   check_refused([&] { convolution(x, input("w", {8, 3, 5, 5})); }, "too small");
   check_refused([&] { convolution(x, input("w", {8, 3, 1, 1}), input("b", {3})); }, "bias of shape [3]");
-  check_refused([&] { convolution(x, input("w", {8, 3, 1, 1}), {}, {.stride = 0}); }, "'stride' takes whole numbers from 1");
+  check_refused([&] { convolution(x, input("w", {8, 3, 1, 1}), {}, {.stride = 0}); },
+                "'stride' takes whole numbers from 1");
   check_refused([&] { concat({x, input("y", {2, 3, 4, 5})}); }, "concat: the shapes [2, 3, 4, 4] and [2, 3, 4, 5]");
   check_refused([&] { concat({}); }, "concat takes");
   check_refused([&] { reshape(x, {5, -1}); }, "reshape: the shape [2, 3, 4, 4] cannot become [5, -1]");
@@ -93,12 +95,16 @@ TEST_CASE("the warp matches its reference") {
   Random random(0, "warp");
   for (const Shape& shape : std::vector<Shape>{{1, 5, 19, 3}, {6, 7, 4, 1}, {32, 9, 8, 3}}) {
     const Index channels = shape[3];
-    const Array image = ref::generate({shape[0], channels, shape[1], shape[2]}, [&](const Shape&) { return random.integer(0, 255); });
+    const Array image =
+        ref::generate({shape[0], channels, shape[1], shape[2]}, [&](const Shape&) { return random.integer(0, 255); });
     std::vector<std::uint8_t> bytes;
-    ref::for_each_position(shape, [&](const Shape& at) { bytes.push_back(static_cast<std::uint8_t>(image[{at[0], at[3], at[1], at[2]}])); });
+    ref::for_each_position(shape, [&](const Shape& at) {
+      bytes.push_back(static_cast<std::uint8_t>(image[{at[0], at[3], at[1], at[2]}]));
+    });
     Floats settings;
     for (Index n = 0; n < shape[0]; ++n) {
-      std::ranges::copy(n % 2 == 1 ? Floats{-1, 0, 5, 0, 1, -2} : random.uniforms(6, -1, 1.5F), std::back_inserter(settings));
+      std::ranges::copy(n % 2 == 1 ? Floats{-1, 0, 5, 0, 1, -2} : random.uniforms(6, -1, 1.5F),
+                        std::back_inserter(settings));
       std::ranges::copy(Floats{1, -1, 3, static_cast<float>(n % 4)}, std::back_inserter(settings));
     }
     const Normalisation norm{random.uniforms(channels, 0, 1), random.uniforms(channels, 0.2F, 1)};
@@ -107,7 +113,9 @@ TEST_CASE("the warp matches its reference") {
       const auto y = static_cast<double>(at[2]);
       const auto x = static_cast<double>(at[3]);
       if (x >= s[6] && y >= s[7] && x < s[8] && y < s[9]) return 0.0;
-      return (ref::sample_bilinear(image, at[0], at[1], s[3] * x + s[4] * y + s[5], s[0] * x + s[1] * y + s[2]) / 255 - norm.mean[at[1]]) / norm.std[at[1]];
+      return (ref::sample_bilinear(image, at[0], at[1], s[3] * x + s[4] * y + s[5], s[0] * x + s[1] * y + s[2]) / 255 -
+              norm.mean[at[1]]) /
+             norm.std[at[1]];
     });
 
     const Tensor pixels = input("pixels", shape, DataType::uint8);

@@ -15,13 +15,16 @@ struct Layer {
 Case case_of(const Layer& layer) {
   const ConvolutionOptions o = layer.options;
   const Padding p = o.padding;
-  const ref::Window window{{o.stride.y, o.stride.x}, {o.dilation.y, o.dilation.x}, {p.top, p.left}, {p.bottom, p.right}};
-  const Shape weight = layer.transposed ? Shape{layer.input[1], layer.out_channels / o.groups, layer.kernel.y, layer.kernel.x}
-                                        : Shape{layer.out_channels, layer.input[1] / o.groups, layer.kernel.y, layer.kernel.x};
-  Case c{.name = fmt::format("{}convolution of {} with {}, stride {}x{}, dilation {}x{}, padding {} {} {} {}, {} groups",
-                             layer.transposed ? "transposed " : "", to_string(layer.input), to_string(weight), o.stride.y, o.stride.x,
-                             o.dilation.y, o.dilation.x, p.top, p.left, p.bottom, p.right, o.groups),
-         .inputs = {{layer.input}, {weight}}};
+  const ref::Window window{
+      {o.stride.y, o.stride.x}, {o.dilation.y, o.dilation.x}, {p.top, p.left}, {p.bottom, p.right}};
+  const Shape weight = layer.transposed
+                           ? Shape{layer.input[1], layer.out_channels / o.groups, layer.kernel.y, layer.kernel.x}
+                           : Shape{layer.out_channels, layer.input[1] / o.groups, layer.kernel.y, layer.kernel.x};
+  Case c{
+      .name = fmt::format("{}convolution of {} with {}, stride {}x{}, dilation {}x{}, padding {} {} {} {}, {} groups",
+                          layer.transposed ? "transposed " : "", to_string(layer.input), to_string(weight), o.stride.y,
+                          o.stride.x, o.dilation.y, o.dilation.x, p.top, p.left, p.bottom, p.right, o.groups),
+      .inputs = {{layer.input}, {weight}}};
   if (layer.bias) c.inputs.push_back({{layer.out_channels}});
   c.op = [=](const Tensors& in) {
     return (layer.transposed ? transposed_convolution : convolution)(in[0], in[1], layer.bias ? in[2] : Tensor(), o);
@@ -32,7 +35,8 @@ Case case_of(const Layer& layer) {
   };
   c.gradients = [=](const Arrays& in, const Array& g) -> Arrays {
     if (layer.transposed) {
-      return {ref::convolution(g, in[1], window, o.groups), ref::convolution_weight_gradient(in[0], g, weight, window, o.groups)};
+      return {ref::convolution(g, in[1], window, o.groups),
+              ref::convolution_weight_gradient(in[0], g, weight, window, o.groups)};
     }
     return {ref::convolution_input_gradient(g, in[1], layer.input, window, o.groups),
             ref::convolution_weight_gradient(g, in[0], weight, window, o.groups)};
@@ -49,13 +53,17 @@ Layer random_layer(Random& random) {
   Layer layer{.input = {one_of({1, 1, 2, 3, 4, 8, 16, 24}), groups * (depthwise ? 1 : one_of({1, 2, 3, 7}))},
               .out_channels = groups * (depthwise ? one_of({1, 1, 2}) : one_of({1, 2, 5, 13, 17})),
               .kernel = pair({1, 1, 2, 3, 3, 5}),
-              .options = {pair({1, 1, 2, 3}), {one_of(paddings), one_of(paddings), one_of(paddings), one_of(paddings)}, pair({1, 1, 2, 3}), groups},
+              .options = {pair({1, 1, 2, 3}),
+                          {one_of(paddings), one_of(paddings), one_of(paddings), one_of(paddings)},
+                          pair({1, 1, 2, 3}),
+                          groups},
               .transposed = random.integer(0, 2) == 0,
               .bias = random.coin()};
   const ConvolutionOptions& o = layer.options;
   const auto size = [&](Index kernel, Index dilation, Index stride, Index padding) {
     const Index extent = (kernel - 1) * dilation + 1;
-    return std::max<Index>(1, layer.transposed ? (padding - extent) / stride + 2 : extent - padding) + one_of({0, 1, 2, 4, 7});
+    return std::max<Index>(1, layer.transposed ? (padding - extent) / stride + 2 : extent - padding) +
+           one_of({0, 1, 2, 4, 7});
   };
   layer.input.push_back(size(layer.kernel.y, o.dilation.y, o.stride.y, o.padding.top + o.padding.bottom));
   layer.input.push_back(size(layer.kernel.x, o.dilation.x, o.stride.x, o.padding.left + o.padding.right));
@@ -94,10 +102,11 @@ Cases convolution_cases() {
   Cases cases;
   for (const Layer& layer : layers) cases.push_back(case_of(layer));
   for (const Index batch : {1, 6, 32}) {
-    cases.push_back({fmt::format("linear at batch {}", batch),
-                     {{{batch, 37}}, {{10, 37}}, {{10}}},
-                     [](const Tensors& in) { return linear(in[0], in[1], in[2]); },
-                     [](const Arrays& in) { return ref::zip(ref::matmul(in[0], ref::transpose(in[1])), in[2], std::plus<>()); }});
+    cases.push_back(
+        {fmt::format("linear at batch {}", batch),
+         {{{batch, 37}}, {{10, 37}}, {{10}}},
+         [](const Tensors& in) { return linear(in[0], in[1], in[2]); },
+         [](const Arrays& in) { return ref::zip(ref::matmul(in[0], ref::transpose(in[1])), in[2], std::plus<>()); }});
   }
   return cases;
 }

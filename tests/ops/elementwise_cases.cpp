@@ -23,7 +23,8 @@ constexpr Unary kUnary[] = {
     {"log", log, [](double x) { return std::log(x); }, 0.05F, 9},
     {"sqrt", sqrt, [](double x) { return std::sqrt(x); }, 0.05F, 9},
     {"abs", abs, [](double x) { return std::abs(x); }, -2, 2},
-    {"scalar arithmetic", [](const Tensor& x) { return (2 - x * 3 + 1) / 4 - 5 / x; }, [](double x) { return (2 - x * 3 + 1) / 4 - 5 / x; }, 1, 2},
+    {"scalar arithmetic", [](const Tensor& x) { return (2 - x * 3 + 1) / 4 - 5 / x; },
+     [](double x) { return (2 - x * 3 + 1) / 4 - 5 / x; }, 1, 2},
 };
 
 struct Binary {
@@ -50,10 +51,18 @@ Cases elementwise_cases() {
     }
   }
 
-  const std::vector<std::pair<Shape, Shape>> shapes{
-      {{16, 3, 5, 5}, {16, 3, 5, 5}}, {{6, 3, 5, 4}, {}},           {{1}, {4, 7}},          {{8, 3, 2, 5}, {3, 1, 1}},
-      {{1, 5, 1, 1}, {2, 5, 3, 3}},   {{24, 5, 3, 2}, {24, 5, 1, 1}}, {{4, 1, 1, 1}, {4, 3, 2, 5}}, {{6, 1, 4}, {5, 1}},
-      {{4, 6, 3, 6}, {6}},            {{1, 1}, {1}},                {{5}, {1, 5}},          {{4, 1, 3, 3}, {1, 6, 1, 1}}};
+  const std::vector<std::pair<Shape, Shape>> shapes{{{16, 3, 5, 5}, {16, 3, 5, 5}},
+                                                    {{6, 3, 5, 4}, {}},
+                                                    {{1}, {4, 7}},
+                                                    {{8, 3, 2, 5}, {3, 1, 1}},
+                                                    {{1, 5, 1, 1}, {2, 5, 3, 3}},
+                                                    {{24, 5, 3, 2}, {24, 5, 1, 1}},
+                                                    {{4, 1, 1, 1}, {4, 3, 2, 5}},
+                                                    {{6, 1, 4}, {5, 1}},
+                                                    {{4, 6, 3, 6}, {6}},
+                                                    {{1, 1}, {1}},
+                                                    {{5}, {1, 5}},
+                                                    {{4, 1, 3, 3}, {1, 6, 1, 1}}};
   for (const Binary& b : kBinary) {
     for (const auto& [left, right] : shapes) {
       cases.push_back({fmt::format("{} of {} and {}", b.name, to_string(left), to_string(right)),

@@ -35,15 +35,17 @@ void add_along_each_axis(const Shape& shape, Cases& cases) {
                      {{shape, -3, 3}},
                      [=](const Tensors& in) { return softmax(in[0], axis); },
                      [=](const Arrays& in) { return ref::softmax(in[0], axis); }});
-    cases.push_back({name("log_softmax"),
-                     {{shape, 95, 105}},
-                     [=](const Tensors& in) { return log_softmax(in[0], axis - in[0].rank()); },
-                     [=](const Arrays& in) { return ref::map(ref::softmax(in[0], axis), [](double p) { return std::log(p); }); }});
+    cases.push_back(
+        {name("log_softmax"),
+         {{shape, 95, 105}},
+         [=](const Tensors& in) { return log_softmax(in[0], axis - in[0].rank()); },
+         [=](const Arrays& in) { return ref::map(ref::softmax(in[0], axis), [](double p) { return std::log(p); }); }});
   }
 }
 
 void add_reductions(const Shape& shape, const Shape& axes, Cases& cases) {
-  const auto add = [&](const char* name, Tensor (*op)(const Tensor&, const Reduce&), Array (*reference)(const Array&, const Shape&)) {
+  const auto add = [&](const char* name, Tensor (*op)(const Tensor&, const Reduce&),
+                       Array (*reference)(const Array&, const Shape&)) {
     cases.push_back({fmt::format("{} of {} over {}", name, to_string(shape), to_string(axes)),
                      {{shape, -0.5F, 1}},
                      [=](const Tensors& in) { return op(in[0], {axes, true}); },
@@ -63,11 +65,13 @@ Cases shape_cases() {
 
   add_reductions({77}, {0}, cases);
   for (const Shape& shape : std::vector<Shape>{{1, 3, 4, 5}, {24, 3, 5, 2}}) {
-    for (const Shape& axes : std::vector<Shape>{{0}, {1}, {2}, {3}, {2, 3}, {0, 2, 3}, {0, 1}, {0, 1, 2, 3}}) add_reductions(shape, axes, cases);
+    for (const Shape& axes : std::vector<Shape>{{0}, {1}, {2}, {3}, {2, 3}, {0, 2, 3}, {0, 1}, {0, 1, 2, 3}})
+      add_reductions(shape, axes, cases);
   }
 
-  const std::vector<std::pair<Shape, Shape>> reshapes{{{16, 3, 2, 2}, {16, 12}}, {{8, 6, 1, 1}, {8, 6}}, {{6, 4, 5}, {4, 30}},
-                                                      {{120}, {4, 5, 6}},        {{1, 6, 10}, {60}},     {{12, 5, 6}, {12, 5, 2, 3}}};
+  const std::vector<std::pair<Shape, Shape>> reshapes{{{16, 3, 2, 2}, {16, 12}}, {{8, 6, 1, 1}, {8, 6}},
+                                                      {{6, 4, 5}, {4, 30}},      {{120}, {4, 5, 6}},
+                                                      {{1, 6, 10}, {60}},        {{12, 5, 6}, {12, 5, 2, 3}}};
   for (const auto& [from, to] : reshapes) {
     cases.push_back({fmt::format("reshape of {} to {}", to_string(from), to_string(to)),
                      {{from}},

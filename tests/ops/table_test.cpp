@@ -45,7 +45,8 @@ struct Trial {
 
   /// A training plan changes running statistics.
   void reset() const {
-    for (std::size_t i = 0; i < tensors.size(); ++i) Parameter::from(tensors[i])->write({arrays[i].values.begin(), arrays[i].values.end()});
+    for (std::size_t i = 0; i < tensors.size(); ++i)
+      Parameter::from(tensors[i])->write({arrays[i].values.begin(), arrays[i].values.end()});
   }
 };
 

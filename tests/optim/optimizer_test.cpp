@@ -12,7 +12,8 @@ namespace {
 
 using Method = OptimizerOptions::Method;
 
-void run_steps(const Tensor& loss, const OptimizerOptions& options, int steps, float rate, const DevicePtr& device = open_cpu()) {
+void run_steps(const Tensor& loss, const OptimizerOptions& options, int steps, float rate,
+               const DevicePtr& device = open_cpu()) {
   Optimizer optimizer(loss, options);
   Plan plan = compile(device, optimizer.with_step({}), {.mode = Mode::training});
   for (int i = 0; i < steps; ++i) optimizer.step(plan, rate);
@@ -80,7 +81,8 @@ TEST_CASE("frozen weights stay, and those before them still learn") {
   std::vector<Floats> before;
   for (const Parameter& p : s.parameters()) before.push_back(p.read());
   run_steps(loss, {.weight_decay = 0.1F}, 2, 0.1F);
-  for (std::size_t i = 0; const Parameter& p : s.parameters()) CHECK((p.read() == before[i++]) == p.name().starts_with("frozen"));
+  for (std::size_t i = 0; const Parameter& p : s.parameters())
+    CHECK((p.read() == before[i++]) == p.name().starts_with("frozen"));
   s.set_frozen(true);
   check_refused([&] { Optimizer{loss}; }, "nothing to train");
 }

@@ -50,7 +50,9 @@ class HostileCpu final : public CpuDevice {
     return buffer;
   }
 
-  std::unique_ptr<Executable> load(std::vector<Wave> waves) const override { return std::make_unique<Backwards>(std::move(waves)); }
+  std::unique_ptr<Executable> load(std::vector<Wave> waves) const override {
+    return std::make_unique<Backwards>(std::move(waves));
+  }
 };
 
 }  // namespace

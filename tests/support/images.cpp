@@ -5,7 +5,9 @@
 namespace shohin::test {
 namespace {
 
-void append(void* file, void* data, int size) { static_cast<std::string*>(file)->append(static_cast<char*>(data), size); }
+void append(void* file, void* data, int size) {
+  static_cast<std::string*>(file)->append(static_cast<char*>(data), size);
+}
 
 int narrow(Index i) { return static_cast<int>(i); }
 
@@ -13,13 +15,15 @@ int narrow(Index i) { return static_cast<int>(i); }
 
 std::string png_of(const Image& image) {
   std::string file;
-  stbi_write_png_to_func(append, &file, narrow(image.size.width), narrow(image.size.height), narrow(image.channels), image.pixels.data(), 0);
+  stbi_write_png_to_func(append, &file, narrow(image.size.width), narrow(image.size.height), narrow(image.channels),
+                         image.pixels.data(), 0);
   return file;
 }
 
 std::string jpeg_of(const Image& image) {
   std::string file;
-  stbi_write_jpg_to_func(append, &file, narrow(image.size.width), narrow(image.size.height), narrow(image.channels), image.pixels.data(), 100);
+  stbi_write_jpg_to_func(append, &file, narrow(image.size.width), narrow(image.size.height), narrow(image.channels),
+                         image.pixels.data(), 100);
   return file;
 }
 

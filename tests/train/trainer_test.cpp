@@ -12,7 +12,8 @@ const Preprocessing kOnePixel{{1, 1}, 1, {{0.5F}, {0.5F}}};
 ImageCache dark_and_bright(Index bright_label, int count = 64) {
   Samples samples;
   for (int i = 0; i < count; ++i) {
-    samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i % 2 * 255)}}, .label = i % 2 == 1 ? bright_label : 1 - bright_label});
+    samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i % 2 * 255)}},
+                       .label = i % 2 == 1 ? bright_label : 1 - bright_label});
   }
   return {samples, kOnePixel};
 }
@@ -20,7 +21,8 @@ ImageCache dark_and_bright(Index bright_label, int count = 64) {
 /// Calls bright images class 0, with a margin.
 Model confident_model() {
   const Tensor x = input("x", {1, 1, 1, 1});
-  return {"", {{x}, {linear(reshape(x, {0, 1}), Parameter("w", {2, 1}, {1, -1}))}}, kOnePixel, {{.classes = {"a", "b"}}}};
+  return {
+      "", {{x}, {linear(reshape(x, {0, 1}), Parameter("w", {2, 1}, {1, -1}))}}, kOnePixel, {{.classes = {"a", "b"}}}};
 }
 
 struct Log final : Observer {
@@ -74,7 +76,8 @@ TEST_CASE("a loss that is not finite stops the run and says why") {
   const Model model = confident_model();
   model.network.parameters()[0].write({3e38F, -3e38F});
   Observer silent;
-  CHECK_THROWS_WITH(train(model, {dark_and_bright(1), dark_and_bright(1)}, kRecipe, open_cpu(), silent), doctest::Contains("the loss became"));
+  CHECK_THROWS_WITH(train(model, {dark_and_bright(1), dark_and_bright(1)}, kRecipe, open_cpu(), silent),
+                    doctest::Contains("the loss became"));
 }
 
 TEST_CASE("more time buys a wider network, and photos are shrunk with their proportions") {
@@ -92,7 +95,8 @@ TEST_CASE("a recipe flips only known sets, and what the user gives wins") {
   CHECK(choose_recipe({}, c, {32, 32}, 1000).batch == 16);
   c.may_flip = true;
   CHECK(choose_recipe({}, c, {32, 32}, 1000).augmentation.flip);
-  const Recipe given = choose_recipe({.epochs = 3, .batch = 7, .rate = 0.5F, .augmentation = Augmentation{}}, c, {32, 32}, 1000);
+  const Recipe given =
+      choose_recipe({.epochs = 3, .batch = 7, .rate = 0.5F, .augmentation = Augmentation{}}, c, {32, 32}, 1000);
   CHECK(Shape{given.epochs, given.batch} == Shape{3, 7});
   CHECK(given.schedule.peak == 0.5F);
   CHECK(given.augmentation.to_string() == "none");

@@ -45,19 +45,31 @@ void bench_command(Arguments arguments) {
   const double rate = static_cast<double>(options.input[0]) / r.median_seconds;
 
   if (parser.json()) {
-    Json json{{"model", network_options.name()}, {"input", options.input},         {"train", options.train},
-              {"device", device->description()}, {"steps", r.steps},               {"median_ms", 1e3 * r.median_seconds},
-              {"p99_ms", 1e3 * r.p99_seconds},   {"images_per_second", rate},      {"compile_ms", 1e3 * r.compile_seconds},
-              {"kernels", r.kernels},            {"peak_rss_mb", peak}};
+    Json json{{"model", network_options.name()},
+              {"input", options.input},
+              {"train", options.train},
+              {"device", device->description()},
+              {"steps", r.steps},
+              {"median_ms", 1e3 * r.median_seconds},
+              {"p99_ms", 1e3 * r.p99_seconds},
+              {"images_per_second", rate},
+              {"compile_ms", 1e3 * r.compile_seconds},
+              {"kernels", r.kernels},
+              {"peak_rss_mb", peak}};
     for (const Plan::WaveTime& w : r.waves) {
-      json["layers"].push_back({{"name", w.layer}, {"ops", w.ops}, {"output", w.shape}, {"macs", w.macs}, {"ms", 1e3 * w.seconds}});
+      json["layers"].push_back(
+          {{"name", w.layer}, {"ops", w.ops}, {"output", w.shape}, {"macs", w.macs}, {"ms", 1e3 * w.seconds}});
     }
     return print_json(json);
   }
   if (options.profile) print_layers(r.waves);
-  fmt::print("{} {} on {}, {}\n", printable(network_options.name()), options.train ? "training" : "inference", to_string(options.input), device->description());
-  fmt::print("median   {:.3f} ms over {} steps, {} images/s\np99      {:.3f} ms\ncompile  {:.0f} ms, {} kernels\nmemory   {:.0f} MB at the peak\n",
-             1e3 * r.median_seconds, grouped(r.steps), grouped(std::lround(rate)), 1e3 * r.p99_seconds, 1e3 * r.compile_seconds, r.kernels, peak);
+  fmt::print("{} {} on {}, {}\n", printable(network_options.name()), options.train ? "training" : "inference",
+             to_string(options.input), device->description());
+  fmt::print(
+      "median   {:.3f} ms over {} steps, {} images/s\np99      {:.3f} ms\ncompile  {:.0f} ms, {} kernels\nmemory   "
+      "{:.0f} MB at the peak\n",
+      1e3 * r.median_seconds, grouped(r.steps), grouped(std::lround(rate)), 1e3 * r.p99_seconds,
+      1e3 * r.compile_seconds, r.kernels, peak);
 }
 
 }  // namespace shohin::cli

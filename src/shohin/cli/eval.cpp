@@ -27,7 +27,8 @@ void eval_command(Arguments arguments) {
   Dataset dataset = open_dataset(data, options);
   print_notes(dataset);
   const std::string wanted = split ? splits[*split] : "";
-  print_evaluation(source.file, model, evaluate(model, std::move(dataset), wanted, parser.open_device(), options.threads), parser.json());
+  print_evaluation(source.file, model,
+                   evaluate(model, std::move(dataset), wanted, parser.open_device(), options.threads), parser.json());
 }
 
 }  // namespace shohin::cli

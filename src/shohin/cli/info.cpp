@@ -18,8 +18,13 @@ void info_command(Arguments arguments) {
   Json list = Json::array();
   std::vector<std::vector<std::string>> rows{{"layer", "op", "output", "parameters", "MACs"}};
   for (const LayerSummary& layer : layers) {
-    list.push_back({{"name", layer.name}, {"op", layer.op}, {"output", layer.output}, {"params", layer.cost.params}, {"macs", layer.cost.macs}});
-    rows.push_back({layer.name, layer.op, to_string(layer.output), grouped(layer.cost.params), grouped(layer.cost.macs)});
+    list.push_back({{"name", layer.name},
+                    {"op", layer.op},
+                    {"output", layer.output},
+                    {"params", layer.cost.params},
+                    {"macs", layer.cost.macs}});
+    rows.push_back(
+        {layer.name, layer.op, to_string(layer.output), grouped(layer.cost.params), grouped(layer.cost.macs)});
   }
   if (parser.json()) {
     return print_json({{"model", options.name()},
@@ -32,9 +37,11 @@ void info_command(Arguments arguments) {
                        {"layers", list}});
   }
   print_table(rows, 3);
-  fmt::print("\ninput       {}\nparameters  {} ({} non-zero)\nMACs        {} ({} non-zero)\nmemory      {} KB of weights, {} KB to run\n",
-             to_string(network.inputs[0].shape()), grouped(total.params), grouped(total.nonzero_params), grouped(total.macs),
-             grouped(total.nonzero_macs), grouped(total.params * Index{sizeof(float)} / 1024), grouped(working_bytes / 1024));
+  fmt::print(
+      "\ninput       {}\nparameters  {} ({} non-zero)\nMACs        {} ({} non-zero)\nmemory      {} KB of weights, {} "
+      "KB to run\n",
+      to_string(network.inputs[0].shape()), grouped(total.params), grouped(total.nonzero_params), grouped(total.macs),
+      grouped(total.nonzero_macs), grouped(total.params * Index{sizeof(float)} / 1024), grouped(working_bytes / 1024));
 }
 
 }  // namespace shohin::cli

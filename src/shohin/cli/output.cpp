@@ -8,7 +8,8 @@ void print_json(const Json& json) { fmt::print("{}\n", to_text(json)); }
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (const unsigned char c : text) shown += c < 0x20 || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  for (const unsigned char c : text)
+    shown += c < 0x20 || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
   return shown;
 }
 
@@ -26,7 +27,8 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += i < text_columns ? fmt::format("{:<{}}  ", printable(row[i]), widths[i]) : fmt::format("{:>{}}  ", row[i], widths[i]);
+      line += i < text_columns ? fmt::format("{:<{}}  ", printable(row[i]), widths[i])
+                               : fmt::format("{:>{}}  ", row[i], widths[i]);
     }
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
@@ -36,7 +38,8 @@ void print_notes(const Dataset& dataset) {
   for (const std::string& note : dataset.notes) fmt::print(stderr, "note: {}\n", printable(note));
 }
 
-void print_evaluation(const std::filesystem::path& model_path, const Model& model, const Evaluation& evaluation, bool json) {
+void print_evaluation(const std::filesystem::path& model_path, const Model& model, const Evaluation& evaluation,
+                      bool json) {
   const Task& task = model.tasks[0];
   const Scores& scores = evaluation.scores;
   const std::string& split = evaluation.split;
@@ -55,8 +58,8 @@ void print_evaluation(const std::filesystem::path& model_path, const Model& mode
                        {"metrics", {{task.name, {{"accuracy", scores.all.share()}, {"recall", recall}}}}}});
   }
   print_table(rows, 1);
-  fmt::print("\naccuracy  {:.2f}% of {} images ({})\nmodel     {}\n", 100 * scores.all.share(), grouped(scores.all.images), split,
-             printable(model_path.string()));
+  fmt::print("\naccuracy  {:.2f}% of {} images ({})\nmodel     {}\n", 100 * scores.all.share(),
+             grouped(scores.all.images), split, printable(model_path.string()));
 }
 
 }  // namespace shohin::cli

@@ -6,9 +6,9 @@
 #include <charconv>
 
 #include "shohin/core/error.h"
+#include "shohin/core/host.h"
 #include "shohin/datasets/folder.h"
 #include "shohin/devices/cpu.h"
-#include "shohin/core/host.h"
 #include "shohin/model/preprocessing.h"
 
 namespace shohin::cli {
@@ -19,7 +19,8 @@ Number number_in(std::string_view word, Number least, Number most) {
   Number value{};
   const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
   if (error == std::errc() && end == word.end() && value >= least && value <= most) return value;
-  throw InputError("'{}' is not a {}number from {} to {}", word, std::is_integral_v<Number> ? "whole " : "", least, most);
+  throw InputError("'{}' is not a {}number from {} to {}", word, std::is_integral_v<Number> ? "whole " : "", least,
+                   most);
 }
 
 }  // namespace
@@ -79,7 +80,9 @@ void Parser::positional(const std::string& name, std::vector<std::string>& targe
   app_->add_option(name, target, help)->required()->type_name("");
 }
 
-void Parser::flag(const std::string& name, bool& target, const std::string& help) { app_->add_flag(name, target, help); }
+void Parser::flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, help);
+}
 
 void Parser::list(const std::string& name, std::vector<float>& target, const std::string& help) {
   app_->add_option(name, target, help)->delimiter(',')->allow_extra_args(false)->type_name("X[,X,X]");

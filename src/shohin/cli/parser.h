@@ -49,7 +49,8 @@ class Parser {
   /// `target` may be an optional, and of any type that a T can be cast to.
   template <class T, class Target>
   void option(const std::string& name, Target& target, const Kind<T>& kind, const std::string& help) {
-    add_option(name, kind.placeholder, help, [&target, read = kind.read](const std::string& word) { assign(target, read(word)); });
+    add_option(name, kind.placeholder, help,
+               [&target, read = kind.read](const std::string& word) { assign(target, read(word)); });
   }
 
   /// Throws an InputError, or HelpShown.
@@ -69,7 +70,8 @@ class Parser {
     target = static_cast<Target>(std::move(value));
   }
 
-  void add_option(const std::string& name, const std::string& placeholder, const std::string& help, std::function<void(const std::string&)> take);
+  void add_option(const std::string& name, const std::string& placeholder, const std::string& help,
+                  std::function<void(const std::string&)> take);
 
   std::unique_ptr<CLI::App> app_;
   bool json_ = false;

@@ -11,12 +11,13 @@ namespace {
 
 std::string clock_time(double seconds) {
   const Index whole = std::lround(seconds);
-  return whole < 3600 ? fmt::format("{}:{:02}", whole / 60, whole % 60) : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  return whole < 3600 ? fmt::format("{}:{:02}", whole / 60, whole % 60)
+                      : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 std::string status(const Progress& p) {
-  return fmt::format("{:3.0f}%  loss {:.3f}  {} images/s  {} left", 100 * p.fraction, p.loss, grouped(std::lround(p.images_per_second)),
-                     clock_time(p.seconds * (1 - p.fraction) / p.fraction));
+  return fmt::format("{:3.0f}%  loss {:.3f}  {} images/s  {} left", 100 * p.fraction, p.loss,
+                     grouped(std::lround(p.images_per_second)), clock_time(p.seconds * (1 - p.fraction) / p.fraction));
 }
 
 }  // namespace
@@ -34,7 +35,8 @@ void ProgressDisplay::on_step(const Progress& progress) {
   since_shown_ = {};
   if (!terminal_) return fmt::print(stderr, "{}\n", status(progress));
   constexpr int kWidth = 20;
-  fmt::print(stderr, "\r[{:{}}] {}\033[K", std::string(std::lround(progress.fraction * kWidth), '#'), kWidth, status(progress));
+  fmt::print(stderr, "\r[{:{}}] {}\033[K", std::string(std::lround(progress.fraction * kWidth), '#'), kWidth,
+             status(progress));
 }
 
 void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Scores>& val, bool /*kept*/) {
@@ -43,7 +45,8 @@ void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Sco
   since_epoch_line_ = {};
   if (!terminal_) since_shown_ = {};
   erase_bar();
-  fmt::print(stderr, "epoch {:<4}{}{}\n", progress.epoch, status(progress), val ? fmt::format("  val {:.1f}%", 100 * val->all.share()) : "");
+  fmt::print(stderr, "epoch {:<4}{}{}\n", progress.epoch, status(progress),
+             val ? fmt::format("  val {:.1f}%", 100 * val->all.share()) : "");
 }
 
 }  // namespace shohin::cli

@@ -31,30 +31,41 @@ void declare(Parser& p, TrainRequest& request, std::string& out) {
   p.option("--momentum", w.momentum, real(0, 0.9999), "SGD's momentum, or Adam's beta1");
   p.option("--weight-decay", w.weight_decay, real(0, 100), "Of kernels and matrices");
   p.option("--clip", w.clip_norm, real(0, 1e9), "The largest norm of the gradients. Default: 0, no clipping");
-  p.option("--label-smoothing", w.label_smoothing, real(0, 0.99), "The share of a label that is spread over all classes");
-  p.option("--ema", w.average_decay, real(0, 0.999999), "Keep the weights' moving average with this decay. Default: 0, none");
+  p.option("--label-smoothing", w.label_smoothing, real(0, 0.99),
+           "The share of a label that is spread over all classes");
+  p.option("--ema", w.average_decay, real(0, 0.999999),
+           "Keep the weights' moving average with this decay. Default: 0, none");
   p.list("--mean", request.normalisation.mean, "Of pixels scaled to 0-1. Default: the training images' own");
   p.list("--std", request.normalisation.std, "Likewise");
-  p.option("--val-fraction", request.data_options.val_fraction, real(0, 0.99), "The share to validate on if the data has no val. Default: 0.1");
+  p.option("--val-fraction", request.data_options.val_fraction, real(0, 0.99),
+           "The share to validate on if the data has no val. Default: 0.1");
   p.option("--limit", request.limit, whole(2), "Train on only this many images");
-  p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()), "Of the first weights, the order and the augmentation");
+  p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
+           "Of the first weights, the order and the augmentation");
 }
 
 /// A TOML string.
-std::string quoted(const std::string& text) { return fmt::format("{0}{1}{0}", text.find('"') == std::string::npos ? '"' : '\'', text); }
+std::string quoted(const std::string& text) {
+  return fmt::format("{0}{1}{0}", text.find('"') == std::string::npos ? '"' : '\'', text);
+}
 
 /// Every choice, in the form that --config reads.
 std::string settings_of(const TrainRequest& request, const Session& session) {
   const Recipe& r = session.recipe();
   const Preprocessing& p = session.model().preprocessing;
-  std::string text = fmt::format("data = {}\nmodel = {}\n", quoted(request.data), quoted(request.wishes.model.value_or(session.model().architecture)));
+  std::string text = fmt::format("data = {}\nmodel = {}\n", quoted(request.data),
+                                 quoted(request.wishes.model.value_or(session.model().architecture)));
   text += r.epochs > 0 ? fmt::format("epochs = {}\n", r.epochs) : fmt::format("time = \"{}s\"\n", r.seconds);
-  text += fmt::format("size = \"{}x{}\"\nbatch = {}\naugment = \"{}\"\n", p.size.width, p.size.height, r.batch, r.augmentation.to_string());
-  text += fmt::format("optimizer = \"{}\"\nlr = {}\nschedule = \"{}\"\nwarmup = {}\n", kOptimizers.at(static_cast<int>(r.optimizer.method)),
-                      r.schedule.peak, kDecays.at(static_cast<int>(r.schedule.decay)), r.schedule.warmup);
-  text += fmt::format("momentum = {}\nweight-decay = {}\nclip = {}\nlabel-smoothing = {}\nema = {}\n", r.optimizer.momentum,
-                      r.optimizer.weight_decay, r.optimizer.clip_norm, r.label_smoothing, r.average_decay);
-  text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "), fmt::join(p.normalisation.std, ", "));
+  text += fmt::format("size = \"{}x{}\"\nbatch = {}\naugment = \"{}\"\n", p.size.width, p.size.height, r.batch,
+                      r.augmentation.to_string());
+  text += fmt::format("optimizer = \"{}\"\nlr = {}\nschedule = \"{}\"\nwarmup = {}\n",
+                      kOptimizers.at(static_cast<int>(r.optimizer.method)), r.schedule.peak,
+                      kDecays.at(static_cast<int>(r.schedule.decay)), r.schedule.warmup);
+  text +=
+      fmt::format("momentum = {}\nweight-decay = {}\nclip = {}\nlabel-smoothing = {}\nema = {}\n", r.optimizer.momentum,
+                  r.optimizer.weight_decay, r.optimizer.clip_norm, r.label_smoothing, r.average_decay);
+  text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
+                      fmt::join(p.normalisation.std, ", "));
   text += fmt::format("val-fraction = {}\nseed = {}\n", request.data_options.val_fraction, r.seed);
   if (request.limit) text += fmt::format("limit = {}\n", *request.limit);
   return text;
@@ -65,12 +76,14 @@ void announce(const Session& session, const Device& device) {
   const Recipe& r = session.recipe();
   const Cost cost = summarise(model.network({ImageBatch(model.preprocessing, 1).images})).total;
   print_notes(session.dataset());
-  fmt::print(stderr, "data     {}, {} classes: {} train, {} val, {} test\n", session.dataset().format, session.dataset().classes.size(),
-             grouped(session.images(kTrain).size()), grouped(session.images(kVal).size()), grouped(session.images(kTest).size()));
-  fmt::print(stderr, "network  {} at {}x{}: {} parameters, {} MACs\n", printable(model.architecture), model.preprocessing.size.width,
-             model.preprocessing.size.height, grouped(cost.params), grouped(cost.macs));
-  fmt::print(stderr, "recipe   {}, batch {}, {} at {}, augment {}\n", r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds),
-             r.batch, kOptimizers.at(static_cast<int>(r.optimizer.method)), r.schedule.peak, r.augmentation.to_string());
+  fmt::print(stderr, "data     {}, {} classes: {} train, {} val, {} test\n", session.dataset().format,
+             session.dataset().classes.size(), grouped(session.images(kTrain).size()),
+             grouped(session.images(kVal).size()), grouped(session.images(kTest).size()));
+  fmt::print(stderr, "network  {} at {}x{}: {} parameters, {} MACs\n", printable(model.architecture),
+             model.preprocessing.size.width, model.preprocessing.size.height, grouped(cost.params), grouped(cost.macs));
+  fmt::print(stderr, "recipe   {}, batch {}, {} at {}, augment {}\n",
+             r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds), r.batch,
+             kOptimizers.at(static_cast<int>(r.optimizer.method)), r.schedule.peak, r.augmentation.to_string());
   fmt::print(stderr, "device   {}\n", device.description());
 }
 

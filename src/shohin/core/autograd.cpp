@@ -26,7 +26,8 @@ std::unordered_set<const Node*> downstream(const Tensors& nodes, const Tensors& 
 }  // namespace
 
 Tensors differentiate(const Tensor& loss, const Tensors& sources, Tensor (*add)(const Tensor&, const Tensor&)) {
-  if (loss.elements() != 1) throw InputError("grad: the loss has the shape {}, not one element", to_string(loss.shape()));
+  if (loss.elements() != 1)
+    throw InputError("grad: the loss has the shape {}, not one element", to_string(loss.shape()));
   const Tensors nodes = ancestors({loss});
   const auto reached = downstream(nodes, sources);
   std::unordered_map<const Node*, Tensor> gradients{{&loss.node(), constant(loss.shape(), {1})}};

@@ -146,7 +146,9 @@ class Fuser {
   }
 
   void add_pointwise(const Node& node) {
-    const auto input = [&](bool second) { return second && node.inputs.size() < 2 ? Tensor() : node.inputs[second ? 1 : 0]; };
+    const auto input = [&](bool second) {
+      return second && node.inputs.size() < 2 ? Tensor() : node.inputs[second ? 1 : 0];
+    };
     std::vector<bool> choices;  // Whether the chain runs through the second input.
     if (input(false).shape() == node.shapes[0]) choices.push_back(false);
     if (node.op->traits().swappable && input(true).shape() == node.shapes[0]) choices.push_back(true);
@@ -174,7 +176,8 @@ class Fuser {
       for (const ValueId v : link.results) states_[v].written_by = open;
       program_.steps[open].epilogue.push_back(std::move(link));
     } else {
-      add_step({.node = &node, .inputs = {chain_of(node.inputs[0])}, .epilogue = {std::move(link)}}, id(node.inputs[0]));
+      add_step({.node = &node, .inputs = {chain_of(node.inputs[0])}, .epilogue = {std::move(link)}},
+               id(node.inputs[0]));
     }
   }
 

@@ -31,7 +31,8 @@ Parameters parameters_of(const Tensors& outputs) {
 }
 
 Tensors Graph::operator()(const Tensors& arguments) const {
-  if (arguments.size() != inputs.size()) throw InputError("the graph takes {} inputs, not {}", inputs.size(), arguments.size());
+  if (arguments.size() != inputs.size())
+    throw InputError("the graph takes {} inputs, not {}", inputs.size(), arguments.size());
   std::unordered_map<const Node*, Tensor> copies;
   for (std::size_t i = 0; i < inputs.size(); ++i) copies[&inputs[i].node()] = arguments[i];
   const auto translate = [&](Tensors tensors) {

@@ -35,7 +35,8 @@ std::optional<double> cpu_quota() {
 
 std::optional<std::size_t> memory_limit() {
   std::size_t limit = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/memory.max") >> limit)) std::ifstream("/sys/fs/cgroup/memory/memory.limit_in_bytes") >> limit;
+  if (!(std::ifstream("/sys/fs/cgroup/memory.max") >> limit))
+    std::ifstream("/sys/fs/cgroup/memory/memory.limit_in_bytes") >> limit;
   return limit > 0 ? std::optional(limit) : std::nullopt;
 }
 

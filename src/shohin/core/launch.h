@@ -8,7 +8,8 @@ namespace shohin {
 
 class Launch {
  public:
-  Launch(const Device& device, const Program& program, const std::vector<std::byte*>& addresses, const Step& step, Wave& wave)
+  Launch(const Device& device, const Program& program, const std::vector<std::byte*>& addresses, const Step& step,
+         Wave& wave)
       : device_(device), program_(program), addresses_(addresses), step_(step), wave_(wave) {}
 
   const Device& device() const { return device_; }

@@ -96,7 +96,8 @@ void hoist_constants(Tensors& nodes) {
   for (const Tensor& t : nodes) {
     const Node& node = t.node();
     const auto varies = [&](const Tensor& in) { return in && varying.contains(&in.node()); };
-    if (node.op ? node.op->traits().role == Traits::Role::effect || std::ranges::any_of(node.inputs, varies) : !node.variable) {
+    if (node.op ? node.op->traits().role == Traits::Role::effect || std::ranges::any_of(node.inputs, varies)
+                : !node.variable) {
       varying.insert(&node);
     }
   }

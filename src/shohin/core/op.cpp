@@ -13,7 +13,8 @@ void Op::emit(Launch&) const { throw std::logic_error(fmt::format("{} neither ex
 void Op::check_inputs(const Tensors& inputs, std::size_t least, std::size_t most) const {
   const auto present = static_cast<std::size_t>(std::ranges::find(inputs, Tensor()) - inputs.begin());
   if (present < least || inputs.size() > most) {
-    throw InputError("{} takes {} to {} inputs, not {}", name(), least, most, present < least ? present : inputs.size());
+    throw InputError("{} takes {} to {} inputs, not {}", name(), least, most,
+                     present < least ? present : inputs.size());
   }
 }
 

@@ -22,7 +22,8 @@ std::optional<Parameter> Parameter::from(const Tensor& tensor) {
 
 void Parameter::check_size(const std::vector<float>& values) const {
   if (std::ssize(values) != elements()) {
-    throw InputError("parameter '{}' has the shape {}, which {} values do not fill", name(), to_string(shape()), values.size());
+    throw InputError("parameter '{}' has the shape {}, which {} values do not fill", name(), to_string(shape()),
+                     values.size());
   }
 }
 

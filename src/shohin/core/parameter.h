@@ -11,8 +11,8 @@ namespace shohin {
 class Parameter : public Tensor {
  public:
   enum class Kind : std::uint8_t {
-    weight,    // Learnt from gradients.
-    state,     // Changed by effects: running statistics, an optimiser's moments.
+    weight,  // Learnt from gradients.
+    state,   // Changed by effects: running statistics, an optimiser's moments.
     constant,
   };
 

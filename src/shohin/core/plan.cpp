@@ -18,14 +18,17 @@ namespace {
 class Assumptions {
  public:
   explicit Assumptions(const Parameters& parameters) {
-    for (const Parameter& p : parameters) entries_.push_back({p, p.node().variable.get(), p.frozen(), p.mask().has_value()});
+    for (const Parameter& p : parameters)
+      entries_.push_back({p, p.node().variable.get(), p.frozen(), p.mask().has_value()});
   }
 
   void check() const {
     for (const Entry& e : entries_) {
       if (e.variable->frozen == e.frozen && e.variable->mask.has_value() == e.masked) continue;
-      throw InputError("parameter '{}' was frozen, thawed or first masked after the plan was compiled; "
-                       "make a new optimiser and compile again", e.parameter.name());
+      throw InputError(
+          "parameter '{}' was frozen, thawed or first masked after the plan was compiled; "
+          "make a new optimiser and compile again",
+          e.parameter.name());
     }
   }
 
@@ -108,7 +111,8 @@ struct Plan::State {
       const MemoryPlan::Place place = memory.places[v];
       if (node.variable) {
         Storage& storage = node.variable->storage;
-        addresses.push_back(parameters.emplace_back(Bound{&storage, storage.replica_on(device), written[v]}).replica->buffer.get());
+        addresses.push_back(
+            parameters.emplace_back(Bound{&storage, storage.replica_on(device), written[v]}).replica->buffer.get());
         continue;
       }
       addresses.push_back((place.parameter == kNoValue ? arena.get() : addresses[place.parameter]) + place.offset);
@@ -172,11 +176,13 @@ Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
 void Plan::set(const Tensor& input, std::span<const float> values) {
-  if (std::byte* to = state_->give(input, DataType::float32, values.size())) upload(*state_->device, input.shape(), values, to);
+  if (std::byte* to = state_->give(input, DataType::float32, values.size()))
+    upload(*state_->device, input.shape(), values, to);
 }
 
 void Plan::set(const Tensor& input, std::span<const std::uint8_t> values) {
-  if (std::byte* to = state_->give(input, DataType::uint8, values.size())) state_->device->upload(std::as_bytes(values), to);
+  if (std::byte* to = state_->give(input, DataType::uint8, values.size()))
+    state_->device->upload(std::as_bytes(values), to);
 }
 
 bool Plan::reads(const Tensor& input) const { return state_->inputs.contains(&input.node()); }
@@ -201,12 +207,14 @@ std::vector<float> Plan::get(const Tensor& output) const {
   if (output.node().type != DataType::float32) throw InputError("get: the tensor holds bytes, not floats");
   if (state_->counter[1] == 0) throw InputError("get: the plan has not run yet");
   std::vector<float> values(output.elements());
-  download(*state_->device, output.shape(), state_->addresses[state_->program.outputs[found - state_->requested.begin()]], values);
+  download(*state_->device, output.shape(),
+           state_->addresses[state_->program.outputs[found - state_->requested.begin()]], values);
   return values;
 }
 
 float Plan::item(const Tensor& output) const {
-  if (output.elements() != 1) throw InputError("item: the shape {} has more than one element", to_string(output.shape()));
+  if (output.elements() != 1)
+    throw InputError("item: the shape {} has more than one element", to_string(output.shape()));
   return get(output)[0];
 }
 

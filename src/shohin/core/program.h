@@ -20,7 +20,7 @@ struct Term {
 struct Link {
   const Op* op;
   Term operand;
-  bool swapped = false;           // The running value is the op's second input.
+  bool swapped = false;          // The running value is the op's second input.
   std::vector<ValueId> results;  // Of a reduction.
 };
 

@@ -21,7 +21,9 @@ std::uint64_t digest(std::span<const std::uint8_t> bytes) {
   return state;
 }
 
-std::uint64_t digest(std::string_view text) { return digest({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}); }
+std::uint64_t digest(std::string_view text) {
+  return digest({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+}
 
 std::vector<float> Random::uniforms(Index count, float low, float high) {
   std::vector<float> values(count);

@@ -20,9 +20,13 @@ class Random {
   Random(std::uint64_t seed, std::string_view purpose) : engine_(seed ^ digest(purpose)) {}
 
   /// In [low, high).
-  float uniform(float low = 0, float high = 1) { return low + (high - low) * (static_cast<float>(engine_() >> 40) * 0x1p-24F); }
+  float uniform(float low = 0, float high = 1) {
+    return low + (high - low) * (static_cast<float>(engine_() >> 40) * 0x1p-24F);
+  }
   /// In [low, high].
-  Index integer(Index low, Index high) { return low + static_cast<Index>(engine_() % static_cast<std::uint64_t>(high - low + 1)); }
+  Index integer(Index low, Index high) {
+    return low + static_cast<Index>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  }
   bool coin() { return integer(0, 1) == 1; }
 
   std::vector<float> uniforms(Index count, float low, float high);

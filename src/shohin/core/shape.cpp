@@ -16,13 +16,14 @@ Index elements(std::span<const Index> shape) {
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 void check_shape(const Shape& shape, std::string_view what) {
-  if (std::ssize(shape) > kMaxRank) throw InputError("{}: a tensor has at most {} axes, not {}", what, kMaxRank, shape.size());
+  if (std::ssize(shape) > kMaxRank)
+    throw InputError("{}: a tensor has at most {} axes, not {}", what, kMaxRank, shape.size());
   Index count = 1;
   for (const Index size : shape) {
     if (size < 1) throw InputError("{}: the shape {} is empty", what, to_string(shape));
     if (size > kMaxElements / count) {
-      throw InputError("{}: the shape {} has more than {} elements; use a smaller batch or size", what, to_string(shape),
-                       kMaxElements);
+      throw InputError("{}: the shape {} has more than {} elements; use a smaller batch or size", what,
+                       to_string(shape), kMaxElements);
     }
     count *= size;
   }

@@ -33,7 +33,7 @@ class Storage {
 
  private:
   Shape shape_;
-  std::vector<float> host_;         // Empty once a device holds the values,
+  std::vector<float> host_;          // Empty once a device holds the values,
   std::shared_ptr<Replica> newest_;  // which is this one.
   std::vector<std::weak_ptr<Replica>> replicas_;
   std::uint64_t version_ = 1;

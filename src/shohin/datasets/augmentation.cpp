@@ -14,18 +14,22 @@ namespace {
 
 struct Amount {
   std::string_view name;
-  Index Augmentation::*field;
+  Index Augmentation::* field;
   Index most;
 };
 
-constexpr Amount kAmounts[] = {{"shift", &Augmentation::shift, 4096}, {"affine", &Augmentation::affine, 45}, {"cutout", &Augmentation::cutout, 4096}};
+constexpr Amount kAmounts[] = {{"shift", &Augmentation::shift, 4096},
+                               {"affine", &Augmentation::affine, 45},
+                               {"cutout", &Augmentation::cutout, 4096}};
 
 void parse_one(std::string_view word, Augmentation& augmentation) {
   if (word == "flip") return void(augmentation.flip = true);
   const std::string_view name = word.substr(0, word.find(':'));
   const auto* amount = std::ranges::find(kAmounts, name, &Amount::name);
   if (amount == std::end(kAmounts)) {
-    throw InputError("there is no augmentation '{}'; combine flip, shift:PIXELS, affine:DEGREES and cutout:PIXELS, or give none", word);
+    throw InputError(
+        "there is no augmentation '{}'; combine flip, shift:PIXELS, affine:DEGREES and cutout:PIXELS, or give none",
+        word);
   }
   const std::string_view digits = word.substr(std::min(word.size(), name.size() + 1));
   Index& value = augmentation.*amount->field;
@@ -60,8 +64,10 @@ WarpSettings Augmentation::draw(Random& random, ImageSize size) const {
   const float angle = random.uniform(-1, 1) * real(affine) * std::numbers::pi_v<float> / 180;
   const float zoom = 1 + random.uniform(-1, 1) * real(affine) / 100;
   const float mirror = flip && random.coin() ? -1 : 1;
-  WarpSettings s{.xx = mirror * zoom * std::cos(angle), .xy = -zoom * std::sin(angle),
-                 .yx = mirror * zoom * std::sin(angle), .yy = zoom * std::cos(angle)};
+  WarpSettings s{.xx = mirror * zoom * std::cos(angle),
+                 .xy = -zoom * std::sin(angle),
+                 .yx = mirror * zoom * std::sin(angle),
+                 .yy = zoom * std::cos(angle)};
   // About the centre.
   const float x = real(size.width - 1) / 2;
   const float y = real(size.height - 1) / 2;

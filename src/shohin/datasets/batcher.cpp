@@ -8,7 +8,8 @@ namespace shohin {
 
 Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation, std::uint64_t seed)
     : images_(images), batch_size_(batch), augmentation_(augmentation), seed_(seed), order_(images.size()) {
-  if (batch < 1 || batch > images.size()) throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch);
+  if (batch < 1 || batch > images.size())
+    throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch);
 }
 
 const Batch& Batcher::at(Index step) {

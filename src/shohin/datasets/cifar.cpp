@@ -28,13 +28,15 @@ void read_records(const fs::path& path, const Variant& variant, Samples& samples
   const Bytes bytes = read_file(path, kLargestFile);
   const Index record = variant.label_bytes + 3 * kPlane;
   if (bytes.empty() || std::ssize(bytes) % record != 0) {
-    throw InputError("{}: {} bytes are not whole {} records of {}; was it cut short?", path.string(), bytes.size(), variant.format, record);
+    throw InputError("{}: {} bytes are not whole {} records of {}; was it cut short?", path.string(), bytes.size(),
+                     variant.format, record);
   }
   for (Index at = 0; at < std::ssize(bytes); at += record) {
     const std::uint8_t* planes = &bytes[at + variant.label_bytes];
     Sample sample{.image = {{kSide, kSide}, 3, Bytes(3 * kPlane)}, .label = planes[-1]};
     if (sample.label >= variant.classes) {
-      throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1, sample.label, variant.format, variant.classes);
+      throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1,
+                       sample.label, variant.format, variant.classes);
     }
     for (Index i = 0; i < kPlane; ++i) {
       for (Index c = 0; c < 3; ++c) sample.image.pixels[3 * i + c] = planes[c * kPlane + i];
@@ -49,9 +51,11 @@ std::vector<std::string> read_names(const fs::path& path, const Variant& variant
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   std::vector<std::string> names;
   std::istringstream lines{std::string(text)};
-  for (std::string line; std::getline(lines >> std::ws, line);) names.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
+  for (std::string line; std::getline(lines >> std::ws, line);)
+    names.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
   if (std::ssize(names) != variant.classes || text.find('\0') != std::string_view::npos) {
-    throw InputError("{}: it must be UTF-8 text that names the {} classes, one a line; it has {} lines", path.string(), variant.classes, names.size());
+    throw InputError("{}: it must be UTF-8 text that names the {} classes, one a line; it has {} lines", path.string(),
+                     variant.classes, names.size());
   }
   return names;
 }
@@ -59,7 +63,8 @@ std::vector<std::string> read_names(const fs::path& path, const Variant& variant
 }  // namespace
 
 const std::vector<std::string>& cifar10_classes() {
-  static const std::vector<std::string> names{"airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"};
+  static const std::vector<std::string> names{"airplane", "automobile", "bird",  "cat",  "deer",
+                                              "dog",      "frog",       "horse", "ship", "truck"};
   return names;
 }
 

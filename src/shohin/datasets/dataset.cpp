@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 Dataset read_folder(const fs::path& given) {
-  if (fs::is_regular_file(given)) throw InputError("{}: it is a file; give the folder that holds the dataset", given.string());
+  if (fs::is_regular_file(given))
+    throw InputError("{}: it is a file; give the folder that holds the dataset", given.string());
   // An unpacked archive often wraps the data in a folder or two.
   constexpr int kMostWrappers = 3;
   Folder folder(given);
@@ -23,13 +24,16 @@ Dataset read_folder(const fs::path& given) {
     if (folder.folders.size() != 1) break;
     folder = Folder(folder.folders[0]);
   }
-  throw InputError("{}: no dataset found. Expected a folder of images for each of two or more classes (perhaps under "
-                   "train/, val/ and test/), CIFAR's .bin files, or IDX files", given.string());
+  throw InputError(
+      "{}: no dataset found. Expected a folder of images for each of two or more classes (perhaps under "
+      "train/, val/ and test/), CIFAR's .bin files, or IDX files",
+      given.string());
 }
 
 Dataset read(const std::string& location) {
   if (location == "builtin:digits") return builtin_digits();
-  if (location.starts_with("builtin:")) throw InputError("there is no {}; the built-in set is builtin:digits", location);
+  if (location.starts_with("builtin:"))
+    throw InputError("there is no {}; the built-in set is builtin:digits", location);
   return read_folder(location);
 }
 
@@ -53,7 +57,8 @@ void relabel(Dataset& dataset, const std::vector<std::string>& classes) {
   for (Samples& samples : dataset.splits) {
     for (Sample& sample : samples) {
       if (numbers[sample.label] == std::ssize(classes)) {
-        throw InputError("the data has a class '{}', which is not among the model's {} classes", dataset.classes[sample.label], classes.size());
+        throw InputError("the data has a class '{}', which is not among the model's {} classes",
+                         dataset.classes[sample.label], classes.size());
       }
       sample.label = numbers[sample.label];
     }

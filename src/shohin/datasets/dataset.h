@@ -24,8 +24,8 @@ struct Dataset {
   std::string format;
   std::vector<std::string> classes;
   std::array<Samples, kSplitNames.size()> splits;
-  bool is_split = true;     // If not, everything is in `splits[kTrain]`.
-  bool may_flip = false;    // A known set, whose labels hold for mirror images.
+  bool is_split = true;            // If not, everything is in `splits[kTrain]`.
+  bool may_flip = false;           // A known set, whose labels hold for mirror images.
   std::vector<std::string> notes;  // What the user should know, such as files that were left out.
 };
 

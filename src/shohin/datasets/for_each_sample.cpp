@@ -30,7 +30,8 @@ void for_each_sample(Index count, int threads, const std::function<void(Index)>&
   for (int listed = 0; const auto& [index, problem] : problems) {
     if (listed++ < kMostListed) list += "\n  " + problem;
   }
-  throw InputError("{} files cannot be used; replace or remove them:{}{}", problems.size(), list, problems.size() > kMostListed ? "\n  ..." : "");
+  throw InputError("{} files cannot be used; replace or remove them:{}{}", problems.size(), list,
+                   problems.size() > kMostListed ? "\n  ..." : "");
 }
 
 }  // namespace shohin

@@ -27,7 +27,8 @@ Bytes read_unzipped(const fs::path& path) {
   constexpr int kChunk = 1 << 20;
   Bytes bytes;
   for (int got = kChunk; got == kChunk;) {
-    if (bytes.size() > kLargestFile) throw InputError("{}: it unpacks to more than the limit of {} MB", path.string(), kLargestFile >> 20);
+    if (bytes.size() > kLargestFile)
+      throw InputError("{}: it unpacks to more than the limit of {} MB", path.string(), kLargestFile >> 20);
     bytes.resize(bytes.size() + kChunk);
     got = gzread(file.get(), &bytes[bytes.size() - kChunk], kChunk);
     bytes.resize(bytes.size() - kChunk + std::max(got, 0));
@@ -44,7 +45,8 @@ struct Array {
 
   Array(std::span<const std::uint8_t> bytes, const std::string& name) {
     constexpr std::uint8_t kUnsignedBytes = 8;
-    if (bytes.size() < 4 || bytes[0] != 0 || bytes[1] != 0 || bytes[2] != kUnsignedBytes || bytes.size() < 4U + 4U * bytes[3]) {
+    if (bytes.size() < 4 || bytes[0] != 0 || bytes[1] != 0 || bytes[2] != kUnsignedBytes ||
+        bytes.size() < 4U + 4U * bytes[3]) {
       throw InputError("{}: it is not an IDX file of unsigned bytes", name);
     }
     for (data = bytes.subspan(4); std::ssize(shape) < bytes[3]; data = data.subspan(4)) {
@@ -52,7 +54,8 @@ struct Array {
     }
     check_shape(shape, name);
     if (std::ssize(data) != elements(shape)) {
-      throw InputError("{}: it has {} bytes of data for the shape {}; was it cut short?", name, data.size(), to_string(shape));
+      throw InputError("{}: it has {} bytes of data for the shape {}; was it cut short?", name, data.size(),
+                       to_string(shape));
     }
   }
 };
@@ -61,12 +64,14 @@ void add_samples(const Array& images, const Array& labels, const std::string& na
   const Shape& shape = images.shape;
   const Index channels = shape.size() == 4 ? shape[3] : 1;
   if (shape.size() < 3 || shape.size() > 4 || (channels != 1 && channels != 3) || labels.shape != Shape{shape[0]}) {
-    throw InputError("{}: images of shape {} do not suit labels of shape {}", name, to_string(shape), to_string(labels.shape));
+    throw InputError("{}: images of shape {} do not suit labels of shape {}", name, to_string(shape),
+                     to_string(labels.shape));
   }
   const Index bytes = shape[1] * shape[2] * channels;
   for (Index i = 0; i < shape[0]; ++i) {
     const auto pixels = images.data.subspan(i * bytes, bytes);
-    dataset.splits[split].push_back({.image = {{shape[2], shape[1]}, channels, {pixels.begin(), pixels.end()}}, .label = labels.data[i]});
+    dataset.splits[split].push_back(
+        {.image = {{shape[2], shape[1]}, channels, {pixels.begin(), pixels.end()}}, .label = labels.data[i]});
   }
   dataset.classes = numbered_classes(std::max<Index>(std::ssize(dataset.classes), std::ranges::max(labels.data) + 1));
 }
@@ -82,7 +87,8 @@ std::map<std::string, FilePair> find_pairs(const Folder& folder) {
   for (const fs::path& path : folder.files) {
     const std::string name = lower_case(path.filename().string());
     const std::size_t kind = std::min(name.find("images"), name.find("labels"));
-    if (kind == std::string::npos || (name.find("idx") == std::string::npos && name.find("ubyte") == std::string::npos)) continue;
+    if (kind == std::string::npos || (name.find("idx") == std::string::npos && name.find("ubyte") == std::string::npos))
+      continue;
     FilePair& pair = pairs[name.substr(0, kind)];
     fs::path& slot = name[kind] == 'i' ? pair.images : pair.labels;
     if (slot.empty()) slot = path;
@@ -106,7 +112,8 @@ std::optional<Dataset> read_idx(const Folder& folder) {
     if (pair.labels.empty()) throw InputError("{}: no file of labels lies beside it", pair.images.string());
     const Split split = split_of(prefix);
     if (!dataset.splits[split].empty()) {
-      throw InputError("{}: its folder has more than one {} set; give each dataset a folder of its own", pair.images.string(), kSplitNames.at(split));
+      throw InputError("{}: its folder has more than one {} set; give each dataset a folder of its own",
+                       pair.images.string(), kSplitNames.at(split));
     }
     const Bytes images = read_unzipped(pair.images);
     const Bytes labels = read_unzipped(pair.labels);
@@ -115,7 +122,8 @@ std::optional<Dataset> read_idx(const Folder& folder) {
     dataset.may_flip |= digest(labels) == kFashionTrainLabels || digest(labels) == kFashionTestLabels;
   }
   if (dataset.may_flip) {
-    dataset.classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"};
+    dataset.classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+                       "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
   }
   return dataset;
 }

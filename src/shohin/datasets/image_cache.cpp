@@ -13,14 +13,16 @@ ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& pre
     : image_size_(preprocessing.size), image_bytes_(preprocessing.image_bytes()), channels_(preprocessing.channels) {
   const std::size_t bytes = samples.size() * image_bytes_;
   if (bytes > available_memory()) {
-    throw InputError("{} images at {}x{} need {} MB of memory, and {} MB is available; use a smaller --size, or --limit", samples.size(),
-                     preprocessing.size.width, preprocessing.size.height, bytes >> 20, available_memory() >> 20);
+    throw InputError(
+        "{} images at {}x{} need {} MB of memory, and {} MB is available; use a smaller --size, or --limit",
+        samples.size(), preprocessing.size.width, preprocessing.size.height, bytes >> 20, available_memory() >> 20);
   }
   pixels_.resize(bytes);
   for (const Sample& sample : samples) labels_.push_back(sample.label);
   for_each_sample(size(), threads, [&](Index i) {
     const auto out = std::span(pixels_).subspan(i * image_bytes_, image_bytes_);
-    samples[i].file.empty() ? preprocessing.fit(samples[i].image, out) : preprocessing.fit(read_image(samples[i].file), out);
+    samples[i].file.empty() ? preprocessing.fit(samples[i].image, out)
+                            : preprocessing.fit(read_image(samples[i].file), out);
   });
 }
 
@@ -42,7 +44,8 @@ Normalisation ImageCache::statistics() const {
     const double mean = static_cast<double>(sum) / static_cast<double>(count);
     const double variance = static_cast<double>(squares) / static_cast<double>(count) - mean * mean;
     result.mean.push_back(static_cast<float>(mean / 255));
-    result.std.push_back(static_cast<float>(std::sqrt(std::max(variance, 1.0)) / 255));  // A blank channel must not divide by zero.
+    result.std.push_back(
+        static_cast<float>(std::sqrt(std::max(variance, 1.0)) / 255));  // A blank channel must not divide by zero.
   }
   return result;
 }
@@ -54,11 +57,12 @@ ImageSurvey survey(const Samples& samples, int threads) {
     const Sample& sample = samples[i * std::ssize(samples) / count];
     sizes[i] = sample.file.empty() ? sample.image.size : read_image(sample.file).size;
   });
-  const auto median = [&](Index ImageSize::*side) {
+  const auto median = [&](Index ImageSize::* side) {
     std::ranges::sort(sizes, {}, side);
     return sizes[count / 2].*side;
   };
-  return {{median(&ImageSize::width), median(&ImageSize::height)}, samples[0].file.empty() ? samples[0].image.channels : 3};
+  return {{median(&ImageSize::width), median(&ImageSize::height)},
+          samples[0].file.empty() ? samples[0].image.channels : 3};
 }
 
 }  // namespace shohin

@@ -1,8 +1,8 @@
 // Samples decoded and fitted to a network's input once, and kept in memory as bytes.
 #pragma once
 
-#include "shohin/datasets/dataset.h"
 #include "shohin/core/host.h"
+#include "shohin/datasets/dataset.h"
 #include "shohin/model/preprocessing.h"
 
 namespace shohin {

@@ -46,7 +46,8 @@ bool is_whole_netpbm(const Bytes& bytes) {
     while ((header >> std::ws).peek() == '#') header.ignore(4096, '\n');
     header >> number;
   }
-  return header && numbers[2] == 255 && (std::ssize(bytes) - 3 - header.tellg()) / (bytes[1] == '6' ? 3 : 1) >= Index{numbers[0]} * numbers[1];
+  return header && numbers[2] == 255 &&
+         (std::ssize(bytes) - 3 - header.tellg()) / (bytes[1] == '6' ? 3 : 1) >= Index{numbers[0]} * numbers[1];
 }
 
 struct Format {
@@ -70,8 +71,9 @@ constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg},
                                {"TIFF", 0, "MM\0*"sv}};
 
 const Format* format_of(std::string_view bytes) {
-  const auto* found = std::ranges::find_if(
-      kFormats, [&](const Format& f) { return bytes.size() > f.offset + 2 && bytes.substr(f.offset).starts_with(f.signature); });
+  const auto* found = std::ranges::find_if(kFormats, [&](const Format& f) {
+    return bytes.size() > f.offset + 2 && bytes.substr(f.offset).starts_with(f.signature);
+  });
   return found == std::end(kFormats) ? nullptr : found;
 }
 
@@ -109,7 +111,8 @@ Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
   Image image{size, channels - 1, Bytes(count * (channels - 1))};
   for (auto next = image.pixels.begin(); next != image.pixels.end(); pixels += channels) {
     const int alpha = pixels[channels - 1];
-    for (Index c = 0; c < image.channels; ++c) *next++ = static_cast<std::uint8_t>((pixels[c] * alpha + 255 * (255 - alpha) + 127) / 255);
+    for (Index c = 0; c < image.channels; ++c)
+      *next++ = static_cast<std::uint8_t>((pixels[c] * alpha + 255 * (255 - alpha) + 127) / 255);
   }
   return image;
 }
@@ -119,8 +122,11 @@ Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
 Image read_image(const std::filesystem::path& path) {
   const Bytes bytes = read_file(path, kLargestImageFile);
   const Format* format = format_of(as_text(bytes));
-  if (!format) throw InputError("{}: it is {}", path.string(), bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
-  if (!format->is_whole) throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
+  if (!format)
+    throw InputError("{}: it is {}", path.string(),
+                     bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
+  if (!format->is_whole)
+    throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
 
   const auto length = static_cast<int>(bytes.size());
   int width = 0;
@@ -130,20 +136,25 @@ Image read_image(const std::filesystem::path& path) {
   if (Index{width} * std::abs(Index{height}) > kMostImagePixels) {
     throw InputError("{}: at {}x{} it is past the limit of {} pixels", path.string(), width, height, kMostImagePixels);
   }
-  if (!format->is_whole(bytes)) throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
+  if (!format->is_whole(bytes))
+    throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
       stbi_load_from_memory(bytes.data(), length, &width, &height, &channels, 0), stbi_image_free);
   if (!pixels || width < 1 || height < 1) {
-    throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format->name, pixels ? "no pixels" : stbi_failure_reason());
+    throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format->name,
+                     pixels ? "no pixels" : stbi_failure_reason());
   }
   return upright(opaque(pixels.get(), {width, height}, channels), format->name == "JPEG" ? orientation_of(bytes) : 1);
 }
 
 bool looks_like_image(const std::filesystem::path& path) {
-  constexpr std::array kExtensions{".jpg", ".jpeg", ".png", ".bmp", ".gif", ".pgm", ".ppm", ".webp", ".heic", ".avif", ".tif", ".tiff"};
+  constexpr std::array kExtensions{".jpg", ".jpeg", ".png",  ".bmp",  ".gif", ".pgm",
+                                   ".ppm", ".webp", ".heic", ".avif", ".tif", ".tiff"};
   if (std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0) return true;
   std::array<char, 16> start{};
-  if (!std::filesystem::is_regular_file(path) || !std::ifstream(path, std::ios::binary).read(start.data(), start.size())) return false;
+  if (!std::filesystem::is_regular_file(path) ||
+      !std::ifstream(path, std::ios::binary).read(start.data(), start.size()))
+    return false;
   const Format* format = format_of({start.data(), start.size()});
   return format && format->signature.size() > 2;  // Text may well start with "BM".
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <utility>
 #include <unordered_map>
+#include <utility>
 
 #include "shohin/core/error.h"
 #include "shohin/core/random.h"
@@ -31,20 +31,24 @@ void cut_missing_splits(Dataset& dataset, const DataOptions& options) {
   Samples samples = std::exchange(dataset.splits[kTrain], {});
   std::vector<std::uint64_t> digests(samples.size());
   for_each_sample(std::ssize(samples), options.threads, [&](Index i) {
-    digests[i] = samples[i].file.empty() ? digest(samples[i].image.pixels) : digest(read_file(samples[i].file, kLargestImageFile));
+    digests[i] = samples[i].file.empty() ? digest(samples[i].image.pixels)
+                                         : digest(read_file(samples[i].file, kLargestImageFile));
   });
 
   // Test comes first, so that it is the same whatever the validation fraction.
   std::unordered_map<std::uint64_t, Split> places;
   for (auto& [label, members] : by_class(samples)) {
     std::ranges::sort(members, {}, [&](Index i) { return digests[i]; });
-    const auto share = [size = std::ssize(members)](double fraction) { return std::min<Index>(size - 1, std::lround(fraction * static_cast<double>(size))); };
+    const auto share = [size = std::ssize(members)](double fraction) {
+      return std::min<Index>(size - 1, std::lround(fraction * static_cast<double>(size)));
+    };
     for (Index rank = 0; const Index i : members) {
       places.emplace(digests[i], rank < share(test) ? kTest : rank < share(test + val) ? kVal : kTrain);
       ++rank;
     }
   }
-  for (std::size_t i = 0; i < samples.size(); ++i) dataset.splits[places.at(digests[i])].push_back(std::move(samples[i]));
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    dataset.splits[places.at(digests[i])].push_back(std::move(samples[i]));
 }
 
 void keep_only(Samples& samples, Index count) {
@@ -54,7 +58,8 @@ void keep_only(Samples& samples, Index count) {
   Random random(0, "limit");
   for (auto& [label, members] : by_class(samples)) {
     random.shuffle(members);
-    for (double rank = 0; const Index i : members) positions.emplace_back(rank++ / static_cast<double>(members.size()), i);
+    for (double rank = 0; const Index i : members)
+      positions.emplace_back(rank++ / static_cast<double>(members.size()), i);
   }
   std::ranges::sort(positions);
   Samples kept;

@@ -24,7 +24,8 @@ kernels::cpu::Isa choose_isa(const std::string& name) {
 }
 
 int choose_threads(int threads) {
-  if (threads < 0 || threads > kMaxThreads) throw InputError("the number of threads must be 1 to {}, not {}", kMaxThreads, threads);
+  if (threads < 0 || threads > kMaxThreads)
+    throw InputError("the number of threads must be 1 to {}, not {}", kMaxThreads, threads);
   return threads == 0 ? available_cores() : threads;
 }
 
@@ -63,7 +64,9 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
 
 void CpuDevice::upload(std::span<const std::byte> from, std::byte* to) const { std::ranges::copy(from, to); }
 
-void CpuDevice::download(const std::byte* from, std::span<std::byte> to) const { std::copy_n(from, to.size(), to.begin()); }
+void CpuDevice::download(const std::byte* from, std::span<std::byte> to) const {
+  std::copy_n(from, to.size(), to.begin());
+}
 
 const kernels::TrainingBackend& CpuDevice::training_backend() const {
   if (!training_) throw InputError("this device was opened for inference, and has no kernels for training or matmul");

@@ -25,10 +25,12 @@ Bytes read_file(const fs::path& path, std::size_t limit) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
   if (error) throw InputError("{}: {}", path.string(), error.message());
-  if (size > limit) throw InputError("{}: at {} MB it is past the limit of {} MB", path.string(), size >> 20, limit >> 20);
+  if (size > limit)
+    throw InputError("{}: at {} MB it is past the limit of {} MB", path.string(), size >> 20, limit >> 20);
   const File file(std::fopen(path.c_str(), "rb"));
   Bytes bytes(size);
-  if (!file || (size > 0 && std::fread(bytes.data(), size, 1, file.get()) != 1)) throw InputError("{}: {}", path.string(), last_error());
+  if (!file || (size > 0 && std::fread(bytes.data(), size, 1, file.get()) != 1))
+    throw InputError("{}: {}", path.string(), last_error());
   return bytes;
 }
 

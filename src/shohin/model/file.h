@@ -17,6 +17,8 @@ Bytes read_file(const std::filesystem::path&, std::size_t limit);
 void write_file_atomically(const std::filesystem::path&, std::span<const std::uint8_t>);
 void write_file_atomically(const std::filesystem::path&, std::string_view text);
 
-inline std::string_view as_text(std::span<const std::uint8_t> bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+inline std::string_view as_text(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace shohin

@@ -66,7 +66,10 @@ std::string write_graph(const Graph& graph, Safetensors& file) {
     } else if (!node.op) {
       throw InputError("the graph reads '{}', which is not among its inputs", node.name);
     } else if (const auto attributes = node.op->attributes()) {
-      nodes.push_back({{"op", node.op->name()}, {"name", node.name}, {"inputs", numbered(node.inputs)}, {"attributes", *attributes}});
+      nodes.push_back({{"op", node.op->name()},
+                       {"name", node.name},
+                       {"inputs", numbered(node.inputs)},
+                       {"attributes", *attributes}});
     } else {
       throw InputError("the op {} cannot be saved", node.op->name());
     }
@@ -81,7 +84,8 @@ Graph read_graph(std::string_view text, Tensors inputs, Safetensors& file) {
     const auto resolved = [&](const Json& list) {
       Tensors tensors;
       for (const Json& number : list) {
-        if (!number.is_null() && number.get<std::size_t>() >= known.size()) throw InputError("its graph reads a node before making it");
+        if (!number.is_null() && number.get<std::size_t>() >= known.size())
+          throw InputError("its graph reads a node before making it");
         tensors.push_back(number.is_null() ? Tensor() : known[number.get<std::size_t>()]);
       }
       return tensors;

@@ -10,7 +10,9 @@ namespace shohin {
 using Json = nlohmann::json;
 
 /// Bytes that are not UTF-8, as a file's name may have, become replacement characters.
-inline std::string to_text(const Json& json, int indent = -1) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+inline std::string to_text(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 /// Parses `text` and gives it to `read`. A syntax error, a missing key or a wrong type becomes an InputError.
 template <class Read>

@@ -12,8 +12,8 @@ void Model::check() const {
   }
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     if (outputs[i].shape() == Shape{1, std::ssize(tasks[i].classes)}) continue;
-    throw InputError("task '{}' has {} classes, but the network's output has the shape {}", tasks[i].name, tasks[i].classes.size(),
-                     to_string(outputs[i].shape()));
+    throw InputError("task '{}' has {} classes, but the network's output has the shape {}", tasks[i].name,
+                     tasks[i].classes.size(), to_string(outputs[i].shape()));
   }
 }
 

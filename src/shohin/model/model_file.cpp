@@ -11,16 +11,19 @@ constexpr std::size_t kLargestFile = std::size_t{4} << 30;
 
 const std::string& field(const Safetensors& file, const std::string& key) {
   const auto found = file.metadata.find(key);
-  if (found == file.metadata.end()) throw InputError("it has no '{}' in its metadata, so it is not a Shohin model", key);
+  if (found == file.metadata.end())
+    throw InputError("it has no '{}' in its metadata, so it is not a Shohin model", key);
   return found->second;
 }
 
 /// Covers the contents, not the container, so other tools may reorder the file or add metadata.
 std::string checksum(const Safetensors& file) {
   std::string digests;
-  for (const char* key : {"shohin.preprocessing", "shohin.tasks", "shohin.graph"}) digests += std::to_string(digest(field(file, key)));
+  for (const char* key : {"shohin.preprocessing", "shohin.tasks", "shohin.graph"})
+    digests += std::to_string(digest(field(file, key)));
   for (const auto& [name, entry] : file.tensors) {
-    digests += std::to_string(digest({reinterpret_cast<const std::uint8_t*>(entry.values.data()), entry.values.size() * sizeof(float)}));
+    digests += std::to_string(
+        digest({reinterpret_cast<const std::uint8_t*>(entry.values.data()), entry.values.size() * sizeof(float)}));
   }
   return fmt::format("{:016x}", digest(digests));
 }
@@ -43,7 +46,8 @@ Preprocessing read_preprocessing(const Json& json) {
 
 std::string write_tasks(const std::vector<Task>& tasks) {
   Json list = Json::array();
-  for (const Task& task : tasks) list.push_back({{"name", task.name}, {"kind", "classification"}, {"classes", task.classes}});
+  for (const Task& task : tasks)
+    list.push_back({{"name", task.name}, {"kind", "classification"}, {"classes", task.classes}});
   return to_text(list);
 }
 
@@ -73,14 +77,17 @@ Bytes encode(const Model& model) {
 Model decode_model(std::span<const std::uint8_t> bytes) {
   Safetensors file = decode_safetensors(bytes);
   if (const std::string& version = field(file, "shohin.format"); version != std::to_string(kModelFormatVersion)) {
-    throw InputError("it has format version {}, and this Shohin reads version {}; use a newer Shohin", version, kModelFormatVersion);
+    throw InputError("it has format version {}, and this Shohin reads version {}; use a newer Shohin", version,
+                     kModelFormatVersion);
   }
-  if (field(file, "shohin.checksum") != checksum(file)) throw InputError("its contents do not match its checksum; copy it again");
+  if (field(file, "shohin.checksum") != checksum(file))
+    throw InputError("its contents do not match its checksum; copy it again");
   Model model{.architecture = field(file, "shohin.architecture"),
               .preprocessing = read_json(field(file, "shohin.preprocessing"), read_preprocessing),
               .tasks = read_json(field(file, "shohin.tasks"), read_tasks)};
   const Preprocessing& p = model.preprocessing;
-  model.network = read_graph(field(file, "shohin.graph"), {input("images", {1, p.channels, p.size.height, p.size.width})}, file);
+  model.network =
+      read_graph(field(file, "shohin.graph"), {input("images", {1, p.channels, p.size.height, p.size.width})}, file);
   model.check();
   return model;
 }

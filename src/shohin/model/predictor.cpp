@@ -12,7 +12,8 @@ namespace {
 Index batch_for(const Preprocessing& p, Index images) {
   const Index most = std::clamp<Index>((1 << 16) / (p.size.width * p.size.height), 16, 128);
   const Index affordable = std::max<Index>(1, (1 << 22) / (p.size.width * p.size.height));
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<Index>(images, 1, std::min(most, affordable)))));
+  return static_cast<Index>(
+      std::bit_floor(static_cast<std::uint64_t>(std::clamp<Index>(images, 1, std::min(most, affordable)))));
 }
 
 Tensors probabilities_of(Tensors logits) {

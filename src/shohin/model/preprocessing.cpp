@@ -37,8 +37,8 @@ void Preprocessing::check() const {
   }
   if (channels != 1 && channels != 3) throw InputError("an input has 1 or 3 channels, not {}", channels);
   if (std::ssize(normalisation.mean) != channels || std::ssize(normalisation.std) != channels) {
-    throw InputError("images of {} channel(s) need one mean and one std each, not {} and {}", channels, normalisation.mean.size(),
-                     normalisation.std.size());
+    throw InputError("images of {} channel(s) need one mean and one std each, not {} and {}", channels,
+                     normalisation.mean.size(), normalisation.std.size());
   }
   for (Index c = 0; c < channels; ++c) {
     if (!std::isfinite(normalisation.mean[c]) || !std::isfinite(normalisation.std[c]) || normalisation.std[c] <= 0) {

@@ -31,18 +31,21 @@ void check_extents(const Json& header, std::size_t size) {
     if (first != covered || last < first) throw InputError("its tensors overlap or leave gaps");
     covered = last;
   }
-  if (covered != size) throw InputError("it has {} bytes of tensors where its header says {}; was it cut short?", size, covered);
+  if (covered != size)
+    throw InputError("it has {} bytes of tensors where its header says {}; was it cut short?", size, covered);
 }
 
 Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::span<const std::uint8_t> data) {
   const auto type = json.at("dtype").get<std::string>();
-  if (type != "F32" && type != "U8") throw InputError("tensor '{}' has the type {}; only F32 and U8 are read", name, type);
+  if (type != "F32" && type != "U8")
+    throw InputError("tensor '{}' has the type {}; only F32 and U8 are read", name, type);
   Safetensors::Entry entry{json.at("shape").get<Shape>(), {}, type == "U8"};
   check_shape(entry.shape, name);
   const auto [first, last] = json.at("data_offsets").get<Extent>();
   const auto bytes = data.subspan(first, last - first);
   if (bytes.size() != elements(entry.shape) * (entry.as_bytes ? 1 : sizeof(float))) {
-    throw InputError("tensor '{}' has {} bytes, which do not suit the shape {}", name, bytes.size(), to_string(entry.shape));
+    throw InputError("tensor '{}' has {} bytes, which do not suit the shape {}", name, bytes.size(),
+                     to_string(entry.shape));
   }
   entry.values.resize(elements(entry.shape));
   if (entry.as_bytes) {
@@ -64,7 +67,8 @@ Bytes encode(const Safetensors& file) {
       const std::size_t first = data.size();
       as_bytes ? void(data.insert(data.end(), entry.values.begin(), entry.values.end()))
                : append(data, entry.values.data(), entry.values.size() * sizeof(float));
-      header[name] = {{"dtype", as_bytes ? "U8" : "F32"}, {"shape", entry.shape}, {"data_offsets", {first, data.size()}}};
+      header[name] = {
+          {"dtype", as_bytes ? "U8" : "F32"}, {"shape", entry.shape}, {"data_offsets", {first, data.size()}}};
     }
   }
   std::string text = to_text(header);
@@ -81,7 +85,8 @@ Safetensors decode_safetensors(std::span<const std::uint8_t> bytes) {
   if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') throw InputError("it is not a safetensors file");
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
-  if (length > kLongestHeader || length > bytes.size() - kLengthBytes) throw InputError("its header is cut short or damaged");
+  if (length > kLongestHeader || length > bytes.size() - kLengthBytes)
+    throw InputError("its header is cut short or damaged");
   const auto data = bytes.subspan(kLengthBytes + length);
   return read_json(as_text(bytes.subspan(kLengthBytes, length)), [&](const Json& header) {
     check_extents(header, data.size());

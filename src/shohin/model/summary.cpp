@@ -39,7 +39,8 @@ Summary summarise(const Tensors& outputs) {
     summary.total.nonzero_params += cost.nonzero_params;
     summary.total.macs += cost.macs;
     summary.total.nonzero_macs += cost.nonzero_macs;
-    if (!node.name.empty() || cost.macs > 0 || cost.params > 0) summary.layers.push_back({node.name, std::string(node.op->name()), t.shape(), cost});
+    if (!node.name.empty() || cost.macs > 0 || cost.params > 0)
+      summary.layers.push_back({node.name, std::string(node.op->name()), t.shape(), cost});
   }
   return summary;
 }

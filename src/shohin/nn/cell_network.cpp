@@ -31,7 +31,8 @@ Tensor edge(const Scope& s, const Tensor& x, const CellEdge& e, Index stride) {
 }
 
 const Tensor& state_at(const Tensors& states, Index index) {
-  if (index < 0 || index >= std::ssize(states)) throw InputError("the genotype reads state {} where {} exist", index, states.size());
+  if (index < 0 || index >= std::ssize(states))
+    throw InputError("the genotype reads state {} where {} exist", index, states.size());
   return states[index];
 }
 
@@ -40,7 +41,8 @@ Tensor cell(const Scope& s, Tensors states, const Cell& structure, bool reduces)
   for (const auto& edges : structure.nodes) {
     Tensor sum;
     for (Index i = 0; const CellEdge& e : edges) {
-      const Tensor y = edge(s / "node" / std::ssize(states) / i++, state_at(states, e.source), e, reduces && e.source < 2 ? 2 : 1);
+      const Tensor y =
+          edge(s / "node" / std::ssize(states) / i++, state_at(states, e.source), e, reduces && e.source < 2 ? 2 : 1);
       sum = sum ? sum + y : y;
     }
     states.push_back(sum);
@@ -52,7 +54,8 @@ Tensor cell(const Scope& s, Tensors states, const Cell& structure, bool reduces)
 
 }  // namespace
 
-Tensor cell_network(const Scope& s, const Tensor& images, Index classes, const Genotype& genotype, const Composition& composition) {
+Tensor cell_network(const Scope& s, const Tensor& images, Index classes, const Genotype& genotype,
+                    const Composition& composition) {
   const auto [k, l, m] = composition.depths;
   const auto reduces = [first = k, second = k + l + 1](Index i) { return i == first || i == second; };
   Index channels = composition.channels;
@@ -61,8 +64,9 @@ Tensor cell_network(const Scope& s, const Tensor& images, Index classes, const G
   for (Index i = 0; i < k + l + m + 2; ++i) {
     const Scope c = s / "cell" / i;
     if (reduces(i)) channels *= 2;
-    const Tensors inputs{reduces(i - 1) ? factorised_reduce(c / "older", older, channels) : conv_bn(c / "older", relu(older), channels),
-                         conv_bn(c / "newer", relu(newer), channels)};
+    const Tensors inputs{
+        reduces(i - 1) ? factorised_reduce(c / "older", older, channels) : conv_bn(c / "older", relu(older), channels),
+        conv_bn(c / "newer", relu(newer), channels)};
     older = newer;
     newer = cell(c, inputs, reduces(i) ? genotype.reduction : genotype.normal, reduces(i));
   }

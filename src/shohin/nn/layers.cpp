@@ -26,15 +26,18 @@ Padding same_padding(const ConvOptions& o) {
 }
 
 Index per_group(const Scope& s, Index channels, Index groups) {
-  if (groups < 1 || channels % groups != 0) throw InputError("{}: {} channels do not divide into {} groups", s.path(), channels, groups);
+  if (groups < 1 || channels % groups != 0)
+    throw InputError("{}: {} channels do not divide into {} groups", s.path(), channels, groups);
   return channels / groups;
 }
 
 }  // namespace
 
 Tensor conv(const Scope& s, const Tensor& x, Index out_channels, const ConvOptions& o) {
-  const Weights w(s, {out_channels, per_group(s, x.size(1), o.groups), o.kernel.y, o.kernel.x}, o.bias ? out_channels : 0);
-  return named(convolution(x, w.weight, w.bias, {o.stride, o.padding.value_or(same_padding(o)), o.dilation, o.groups}), s.path());
+  const Weights w(s, {out_channels, per_group(s, x.size(1), o.groups), o.kernel.y, o.kernel.x},
+                  o.bias ? out_channels : 0);
+  return named(convolution(x, w.weight, w.bias, {o.stride, o.padding.value_or(same_padding(o)), o.dilation, o.groups}),
+               s.path());
 }
 
 Tensor depthwise(const Scope& s, const Tensor& x, ConvOptions options) {
@@ -43,11 +46,14 @@ Tensor depthwise(const Scope& s, const Tensor& x, ConvOptions options) {
 }
 
 Tensor transposed_conv(const Scope& s, const Tensor& x, Index out_channels, const ConvOptions& o) {
-  const Weights w(s, {x.size(1), per_group(s, out_channels, o.groups), o.kernel.y, o.kernel.x}, o.bias ? out_channels : 0);
+  const Weights w(s, {x.size(1), per_group(s, out_channels, o.groups), o.kernel.y, o.kernel.x},
+                  o.bias ? out_channels : 0);
   Padding padding = same_padding(o);
   padding.bottom -= o.stride.y - 1;
   padding.right -= o.stride.x - 1;
-  return named(transposed_convolution(x, w.weight, w.bias, {o.stride, o.padding.value_or(padding), o.dilation, o.groups}), s.path());
+  return named(
+      transposed_convolution(x, w.weight, w.bias, {o.stride, o.padding.value_or(padding), o.dilation, o.groups}),
+      s.path());
 }
 
 Tensor linear(const Scope& s, const Tensor& x, Index out_features) {

@@ -33,7 +33,8 @@ Tensor mobilenet(const Scope& s, const Tensor& images, Index classes, double wid
 
 Tensor mobilenet_dense(const Scope& s, const Tensor& images, Index channels, double width) {
   if (images.size(2) % kTotalStride != 0 || images.size(3) % kTotalStride != 0) {
-    throw InputError("mobilenet-dense needs sides that are multiples of {}, not {}x{}", kTotalStride, images.size(3), images.size(2));
+    throw InputError("mobilenet-dense needs sides that are multiples of {}, not {}x{}", kTotalStride, images.size(3),
+                     images.size(2));
   }
   Tensor x = trunk(s, images, width);
   for (Index i = 0; const Index out : kDecoderChannels) {

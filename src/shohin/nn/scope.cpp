@@ -10,7 +10,8 @@ Scope Scope::operator/(std::string_view name) const {
   return child;
 }
 
-Parameter Scope::find_or_make(std::string_view name, const Shape& shape, const std::function<Parameter(std::string)>& make) const {
+Parameter Scope::find_or_make(std::string_view name, const Shape& shape,
+                              const std::function<Parameter(std::string)>& make) const {
   const std::string full = (*this / name).path_;
   check_shape(shape, full);
   auto found = shared_->parameters.find(full);
@@ -29,7 +30,8 @@ Parameter Scope::uniform(std::string_view name, const Shape& shape, float bound)
 }
 
 Parameter Scope::filled(std::string_view name, const Shape& shape, float value, Parameter::Kind kind) const {
-  return find_or_make(name, shape, [&](const std::string& full) { return Parameter::filled(full, shape, value, kind); });
+  return find_or_make(name, shape,
+                      [&](const std::string& full) { return Parameter::filled(full, shape, value, kind); });
 }
 
 Parameters Scope::parameters() const {

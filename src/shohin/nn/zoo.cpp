@@ -21,8 +21,10 @@ struct ScalableFamily {
   bool dense = false;
 };
 
-constexpr ScalableFamily kScalable[] = {
-    {"mobilenet", mobilenet, 128}, {"mobilenet-dense", mobilenet_dense, 128, true}, {"resnet9", resnet9, 32}, {"resnet18", resnet18, 224}};
+constexpr ScalableFamily kScalable[] = {{"mobilenet", mobilenet, 128},
+                                        {"mobilenet-dense", mobilenet_dense, 128, true},
+                                        {"resnet9", resnet9, 32},
+                                        {"resnet18", resnet18, 224}};
 
 /// Takes a number in [low, high], and then `separator`, off the front of `text`. No separator means the end.
 template <class Number>
@@ -36,10 +38,13 @@ bool take(std::string_view& text, Number& number, Number low, Number high, std::
 
 Composition parse_composition(std::string_view name, std::string_view text) {
   Composition c{};
-  const auto depth = [&](int i, std::string_view separator) { return take<Index>(text, c.depths[i], 0, kMostCells, separator); };
+  const auto depth = [&](int i, std::string_view separator) {
+    return take<Index>(text, c.depths[i], 0, kMostCells, separator);
+  };
   if (take<Index>(text, c.channels, 1, kMostChannels, "@") && depth(0, "-") && depth(1, "-") && depth(2, "")) return c;
-  throw InputError("'{}' is not snas:C@K-L-M, with 1 to {} channels and 0 to {} cells a block; for example snas:12@4-10-4", name,
-                   kMostChannels, kMostCells);
+  throw InputError(
+      "'{}' is not snas:C@K-L-M, with 1 to {} channels and 0 to {} cells a block; for example snas:12@4-10-4", name,
+      kMostChannels, kMostCells);
 }
 
 }  // namespace
@@ -54,17 +59,20 @@ std::optional<ZooNetwork> find_in_zoo(std::string_view name) {
   const std::string_view family = name.substr(0, colon);
   std::string_view rest = colon == std::string_view::npos ? "1" : name.substr(colon + 1);
   if (family == "snas") {
-    return ZooNetwork{[composition = parse_composition(name, rest)](const Scope& s, const Tensor& images, Index classes) {
-                        return cell_network(s, images, classes, snas_mild(), composition);
-                      },
-                      32};
+    return ZooNetwork{
+        [composition = parse_composition(name, rest)](const Scope& s, const Tensor& images, Index classes) {
+          return cell_network(s, images, classes, snas_mild(), composition);
+        },
+        32};
   }
   for (const ScalableFamily& f : kScalable) {
     if (family != f.name) continue;
     double width = 0;
-    if (!take(rest, width, 0.01, kWidest)) throw InputError("in '{}' the width must be 0.01 to {}; for example {}:0.5", name, kWidest, family);
-    return ZooNetwork{[f, width](const Scope& s, const Tensor& images, Index outputs) { return f.record(s, images, outputs, width); },
-                      f.usual_size, f.dense};
+    if (!take(rest, width, 0.01, kWidest))
+      throw InputError("in '{}' the width must be 0.01 to {}; for example {}:0.5", name, kWidest, family);
+    return ZooNetwork{
+        [f, width](const Scope& s, const Tensor& images, Index outputs) { return f.record(s, images, outputs, width); },
+        f.usual_size, f.dense};
   }
   return std::nullopt;
 }

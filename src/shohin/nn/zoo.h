@@ -16,7 +16,8 @@ struct ZooNetwork {
   Graph build(Index channels, Index height, Index width, Index outputs, std::uint64_t seed = 0) const;
 };
 
-inline constexpr std::string_view kZooNames = "mobilenet[:WIDTH], mobilenet-dense[:WIDTH], resnet9[:WIDTH], resnet18[:WIDTH], snas:C@K-L-M";
+inline constexpr std::string_view kZooNames =
+    "mobilenet[:WIDTH], mobilenet-dense[:WIDTH], resnet9[:WIDTH], resnet18[:WIDTH], snas:C@K-L-M";
 
 /// Nothing if `name` does not start with a family's name. Throws if it does, and the rest is wrong.
 std::optional<ZooNetwork> find_in_zoo(std::string_view name);

@@ -39,8 +39,9 @@ class AlongAxis final : public Op {
       map.outer = layout.run() / (matrix_.columns * map.inner);
     }
     const Device& device = launch.device();
-    launch.add(kind_ == Kind::maximum_gradient ? device.training_backend().prepare(kernels::MaximumGradient{map, launch.input(1)})
-                                               : device.backend().prepare(map));
+    launch.add(kind_ == Kind::maximum_gradient
+                   ? device.training_backend().prepare(kernels::MaximumGradient{map, launch.input(1)})
+                   : device.backend().prepare(map));
   }
 
  private:

@@ -23,8 +23,9 @@ class Coefficients final : public Op {
   std::string_view name() const override { return "norm_coefficients"; }
   std::vector<Shape> infer(const Tensors& inputs) const override { return std::vector(4, inputs[0].shape()); }
   void emit(Launch& l) const override {
-    l.add(l.device().backend().prepare(kernels::NormCoefficients{l.input_layout(0).size(), epsilon_, l.input(0), l.input(1),
-                                                                 l.input(2), l.input(3), l.output(0), l.output(1), l.output(2), l.output(3)}));
+    l.add(l.device().backend().prepare(kernels::NormCoefficients{l.input_layout(0).size(), epsilon_, l.input(0),
+                                                                 l.input(1), l.input(2), l.input(3), l.output(0),
+                                                                 l.output(1), l.output(2), l.output(3)}));
   }
 
  private:
@@ -39,8 +40,9 @@ class GradientCoefficients final : public Op {
   std::string_view name() const override { return "norm_gradient"; }
   std::vector<Shape> infer(const Tensors& inputs) const override { return std::vector(2, inputs[0].shape()); }
   void emit(Launch& l) const override {
-    l.add(l.device().training_backend().prepare(kernels::NormGradient{l.input_layout(0).size(), count_, l.input(0), l.input(1),
-                                                                      l.input(2), l.input(3), l.input(4), l.output(0), l.output(1)}));
+    l.add(l.device().training_backend().prepare(kernels::NormGradient{l.input_layout(0).size(), count_, l.input(0),
+                                                                      l.input(1), l.input(2), l.input(3), l.input(4),
+                                                                      l.output(0), l.output(1)}));
   }
 
  private:
@@ -53,15 +55,19 @@ class BatchNormGradient final : public Op {
   enum Input : std::uint8_t { kGradient, kX, kRunningMean, kInverseStd, kCentre, kScale };
 
   std::string_view name() const override { return "batch_norm_gradient"; }
-  std::vector<Shape> infer(const Tensors& in) const override { return {in[kX].shape(), in[kScale].shape(), in[kScale].shape()}; }
+  std::vector<Shape> infer(const Tensors& in) const override {
+    return {in[kX].shape(), in[kScale].shape(), in[kScale].shape()};
+  }
 
   Tensors expand(const Tensors& in, Expansion& expansion) const override {
     const Tensor& g = in[kGradient];
     const ChannelSums sums = channel_sums(g, channel_affine(in[kX], in[kInverseStd], in[kCentre]));
-    if (!uses_batch_statistics(in[kRunningMean], expansion)) return {channel_affine(g, in[kScale], {}), sums.weighted, sums.plain};
-    const Tensor slope = record<GradientCoefficients>({in[kInverseStd], in[kCentre], in[kScale], sums.plain, sums.weighted},
-                                                      g.elements() / g.size(1));
-    return {channel_affine(g, in[kScale], {}) + channel_affine(in[kX], slope, slope.sibling(1)), sums.weighted, sums.plain};
+    if (!uses_batch_statistics(in[kRunningMean], expansion))
+      return {channel_affine(g, in[kScale], {}), sums.weighted, sums.plain};
+    const Tensor slope = record<GradientCoefficients>(
+        {in[kInverseStd], in[kCentre], in[kScale], sums.plain, sums.weighted}, g.elements() / g.size(1));
+    return {channel_affine(g, in[kScale], {}) + channel_affine(in[kX], slope, slope.sibling(1)), sums.weighted,
+            sums.plain};
   }
 };
 
@@ -76,11 +82,12 @@ class BatchNorm final : public SavedOp {
     const Shape per_channel{in[kX].size(1)};
     for (const Input i : {kGamma, kBeta, kMean, kVariance}) {
       if (in[i].shape() != per_channel) {
-        throw InputError("batch_norm: an input of shape {} needs parameters of shape {}, not {}", to_string(in[kX].shape()),
-                         to_string(per_channel), to_string(in[i].shape()));
+        throw InputError("batch_norm: an input of shape {} needs parameters of shape {}, not {}",
+                         to_string(in[kX].shape()), to_string(per_channel), to_string(in[i].shape()));
       }
     }
-    if (!Parameter::from(in[kMean]) || !Parameter::from(in[kVariance])) throw InputError("batch_norm: the running statistics must be parameters");
+    if (!Parameter::from(in[kMean]) || !Parameter::from(in[kVariance]))
+      throw InputError("batch_norm: the running statistics must be parameters");
     if (number("epsilon") <= 0 || number("momentum") < 0 || number("momentum") > 1) {
       throw InputError("batch_norm: epsilon must be positive, and the momentum from 0 to 1");
     }
@@ -93,7 +100,8 @@ class BatchNorm final : public SavedOp {
       moments = channel_moments(in[kX]);
       track(in, moments, expansion);
     }
-    const Tensors c = outputs_of(record<Coefficients>({moments.mean, moments.variance, in[kGamma], in[kBeta]}, number("epsilon")));
+    const Tensors c =
+        outputs_of(record<Coefficients>({moments.mean, moments.variance, in[kGamma], in[kBeta]}, number("epsilon")));
     return {channel_affine(in[kX], c[2], c[3]), c[0], c[1], c[2]};
   }
 
@@ -110,7 +118,8 @@ class BatchNorm final : public SavedOp {
     const float unbiased = static_cast<float>(count) / static_cast<float>(count - 1);
     const Tensor keep = scalar(1 - momentum);
     expansion.add_effect(blend(Parameter::from(in[kMean]).value(), keep, moments.mean, scalar(momentum)));
-    expansion.add_effect(blend(Parameter::from(in[kVariance]).value(), keep, moments.variance, scalar(momentum * unbiased)));
+    expansion.add_effect(
+        blend(Parameter::from(in[kVariance]).value(), keep, moments.variance, scalar(momentum * unbiased)));
   }
 };
 

@@ -14,7 +14,8 @@ kernels::Term term_of(const Launch& launch, const Term& term) {
 
 void append(const Launch& launch, const std::vector<Link>& links, std::vector<kernels::Stage>& stages) {
   for (const Link& link : links) {
-    kernels::Stage stage{dynamic_cast<const Chainable&>(*link.op).function(link.swapped), term_of(launch, link.operand)};
+    kernels::Stage stage{dynamic_cast<const Chainable&>(*link.op).function(link.swapped),
+                         term_of(launch, link.operand)};
     for (std::size_t i = 0; i < link.results.size(); ++i) stage.results[i] = launch.address(link.results[i]);
     stages.push_back(stage);
   }
@@ -37,7 +38,8 @@ kernels::Sink sink_of(const Launch& launch) {
 
 void emit_chain(Launch& launch, const Shape& shape) {
   const Layout layout(shape, launch.device().lanes());
-  launch.add(launch.device().backend().prepare(kernels::Map{layout.channels, layout.run(), source_of(launch, 0), sink_of(launch)}));
+  launch.add(launch.device().backend().prepare(
+      kernels::Map{layout.channels, layout.run(), source_of(launch, 0), sink_of(launch)}));
 }
 
 }  // namespace shohin

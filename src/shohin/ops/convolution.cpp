@@ -10,10 +10,13 @@ namespace {
 
 using Geometry = kernels::ConvolutionGeometry;
 
-Shape weight_shape(const Geometry& g) { return {g.coarse_channels, g.fine_channels / g.groups, g.y.kernel, g.x.kernel}; }
+Shape weight_shape(const Geometry& g) {
+  return {g.coarse_channels, g.fine_channels / g.groups, g.y.kernel, g.x.kernel};
+}
 
 Shape target_shape(const Geometry& g) {
-  return g.transposed ? Shape{g.batch, g.fine_channels, g.y.fine, g.x.fine} : Shape{g.batch, g.coarse_channels, g.y.coarse, g.x.coarse};
+  return g.transposed ? Shape{g.batch, g.fine_channels, g.y.fine, g.x.fine}
+                      : Shape{g.batch, g.coarse_channels, g.y.coarse, g.x.coarse};
 }
 
 Index macs_of(const Geometry& g) { return elements(weight_shape(g)) * g.batch * g.y.coarse * g.x.coarse; }
@@ -32,11 +35,14 @@ Geometry on_device(Geometry g, const Device& device) {
 /// A node of its own, so that weights which do not change are packed once.
 class PackWeights final : public Op {
  public:
-  PackWeights(const Geometry& geometry, const Device& device) : geometry_(geometry), size_(device.backend().packed_size(geometry)) {}
+  PackWeights(const Geometry& geometry, const Device& device)
+      : geometry_(geometry), size_(device.backend().packed_size(geometry)) {}
 
   std::string_view name() const override { return "pack_weights"; }
   std::vector<Shape> infer(const Tensors& /*inputs*/) const override { return {{size_}}; }
-  void emit(Launch& l) const override { l.add(l.device().backend().prepare(kernels::WeightPacking{geometry_, l.input(0), l.output(0)})); }
+  void emit(Launch& l) const override {
+    l.add(l.device().backend().prepare(kernels::WeightPacking{geometry_, l.input(0), l.output(0)}));
+  }
 
  private:
   Geometry geometry_;
@@ -49,15 +55,19 @@ class Convolve final : public Op {
  public:
   enum Input : std::uint8_t { kSource, kPacked, kCompanion };
 
-  Convolve(const Geometry& geometry, bool convolves, bool correlates) : geometry_(geometry), convolves_(convolves), correlates_(correlates) {}
+  Convolve(const Geometry& geometry, bool convolves, bool correlates)
+      : geometry_(geometry), convolves_(convolves), correlates_(correlates) {}
 
-  static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion, const Device& device) {
+  static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion,
+                      const Device& device) {
     const Geometry geometry = on_device(logical, device);
     const Tensor packed = weight ? record<PackWeights>({weight}, geometry, device) : Tensor();
     return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}));
   }
 
-  std::string_view name() const override { return !correlates_ ? "convolve" : convolves_ ? "convolve_and_correlate" : "correlate"; }
+  std::string_view name() const override {
+    return !correlates_ ? "convolve" : convolves_ ? "convolve_and_correlate" : "correlate";
+  }
   Index macs(const Node& node) const override { return macs_of(geometry_) * std::ssize(node.shapes); }
 
   std::vector<Shape> infer(const Tensors& /*inputs*/) const override {
@@ -68,13 +78,17 @@ class Convolve final : public Op {
   }
 
   Traits traits() const override {
-    return {.chained = 1U << kSource | 1U << kCompanion, .overwritable = convolves_ ? 1U << kCompanion : 0, .has_epilogue = convolves_};
+    return {.chained = 1U << kSource | 1U << kCompanion,
+            .overwritable = convolves_ ? 1U << kCompanion : 0,
+            .has_epilogue = convolves_};
   }
 
   void emit(Launch& l) const override {
-    const kernels::Convolution convolution{geometry_, source_of(l, kSource), l.input(kPacked), convolves_ ? sink_of(l) : kernels::Sink{}};
+    const kernels::Convolution convolution{geometry_, source_of(l, kSource), l.input(kPacked),
+                                           convolves_ ? sink_of(l) : kernels::Sink{}};
     if (!correlates_) return l.add(l.device().backend().prepare(convolution));
-    l.add(l.device().training_backend().prepare(kernels::ConvolutionGradient{convolution, source_of(l, kCompanion), l.output(convolves_ ? 1 : 0)}));
+    l.add(l.device().training_backend().prepare(
+        kernels::ConvolutionGradient{convolution, source_of(l, kCompanion), l.output(convolves_ ? 1 : 0)}));
   }
 
  private:
@@ -130,7 +144,8 @@ class Convolution final : public SavedOp {
     const Tensor bias_gradient = bias(b.inputs) ? channel_sums(b.gradient).plain : Tensor();
     if (!b.needed[kX] && !b.needed[kWeight]) return {{}, {}, bias_gradient};
     const Tensors gradients = outputs_of(record<ConvolutionGradient>(
-        {b.gradient, b.needed[kX] ? b.inputs[kWeight] : Tensor(), b.needed[kWeight] ? b.inputs[kX] : Tensor()}, geometry(b.inputs)));
+        {b.gradient, b.needed[kX] ? b.inputs[kWeight] : Tensor(), b.needed[kWeight] ? b.inputs[kX] : Tensor()},
+        geometry(b.inputs)));
     return {gradients.front(), gradients.back(), bias_gradient};
   }
 
@@ -141,18 +156,23 @@ class Convolution final : public SavedOp {
   kernels::ConvolutionAxis axis(const Tensors& in, Index index) const {
     const Index size = in[kX].size(index);
     const auto padding = tuple<4>("padding");
-    kernels::ConvolutionAxis a{size, size, in[kWeight].size(index), tuple<2>("stride", 1)[index - 2],
-                               tuple<2>("dilation", 1)[index - 2], padding[index - 2]};
+    kernels::ConvolutionAxis a{size,
+                               size,
+                               in[kWeight].size(index),
+                               tuple<2>("stride", 1)[index - 2],
+                               tuple<2>("dilation", 1)[index - 2],
+                               padding[index - 2]};
     const Index extent = (a.kernel - 1) * a.dilation + 1;
-    if (std::max(extent, a.stride) > kLargestWindow) throw InputError("{}: a window or stride may be at most {}", name(), kLargestWindow);
+    if (std::max(extent, a.stride) > kLargestWindow)
+      throw InputError("{}: a window or stride may be at most {}", name(), kLargestWindow);
     if (is_transposed()) {
       a.fine = (size - 1) * a.stride + extent - a.padding - padding[index];
     } else {
       a.coarse = window_count(a.padding + size + padding[index], extent, a.stride);
     }
     if (std::min(a.fine, a.coarse) < 1) {
-      throw InputError("{}: an input of shape {} is too small for a weight of shape {}", name(), to_string(in[kX].shape()),
-                       to_string(in[kWeight].shape()));
+      throw InputError("{}: an input of shape {} is too small for a weight of shape {}", name(),
+                       to_string(in[kX].shape()), to_string(in[kWeight].shape()));
     }
     return a;
   }
@@ -164,8 +184,8 @@ class Convolution final : public SavedOp {
     check_rank(weight, 4, "weight");
     const Index groups = integer("groups", 1);
     if (weight.size(0) % groups != 0 || x.size(1) != (is_transposed() ? weight.size(0) : weight.size(1) * groups)) {
-      throw InputError("{}: an input of shape {} does not suit a weight of shape {} in {} group(s)", name(), to_string(x.shape()),
-                       to_string(weight.shape()), groups);
+      throw InputError("{}: an input of shape {} does not suit a weight of shape {} in {} group(s)", name(),
+                       to_string(x.shape()), to_string(weight.shape()), groups);
     }
     return {.batch = x.size(0),
             .groups = groups,
@@ -197,13 +217,15 @@ Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, co
   return kConvolution({x, weight, bias}, attributes_of(options));
 }
 
-Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, const ConvolutionOptions& options) {
+Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                              const ConvolutionOptions& options) {
   return kTransposedConvolution({x, weight, bias}, attributes_of(options));
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (x.rank() != 2 || weight.rank() != 2 || x.size(1) != weight.size(1)) {
-    throw InputError("linear: an input of shape {} does not suit a weight of shape {}", to_string(x.shape()), to_string(weight.shape()));
+    throw InputError("linear: an input of shape {} does not suit a weight of shape {}", to_string(x.shape()),
+                     to_string(weight.shape()));
   }
   const Tensor y = convolution(reshape(x, {0, 0, 1, 1}), reshape(weight, {0, 0, 1, 1}), bias);
   return reshape(y, {0, 0});

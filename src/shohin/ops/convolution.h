@@ -18,7 +18,8 @@ Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias = {
 
 /// The transpose of `convolution` with the same weight and options, so `weight` is
 /// [in_channels, out_channels / groups, height, width], and the padding is taken off the output.
-Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias = {}, const ConvolutionOptions& = {});
+Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                              const ConvolutionOptions& = {});
 
 /// x [batch, in] times the transpose of weight [out, in], plus bias. It runs as a 1x1 convolution.
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});

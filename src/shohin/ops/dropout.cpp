@@ -16,8 +16,9 @@ class DropMask final : public Op {
   Traits traits() const override { return {.byte_inputs = 1}; }
   void emit(Launch& l) const override {
     const Layout layout(shape_, l.device().lanes());
-    l.add(l.device().training_backend().prepare(kernels::DropMask{layout.batch, layout.lanes, layout.channels, layout.pixels, rate_,
-                                                                  stream_, l.input<std::uint64_t>(0), l.output(0)}));
+    l.add(l.device().training_backend().prepare(kernels::DropMask{layout.batch, layout.lanes, layout.channels,
+                                                                  layout.pixels, rate_, stream_,
+                                                                  l.input<std::uint64_t>(0), l.output(0)}));
   }
 
  private:
@@ -32,13 +33,15 @@ class Dropout final : public SavedOp {
 
   std::vector<Shape> infer(const Tensors& inputs) const override {
     check_inputs(inputs, 1, 1);
-    if (number("rate") < 0 || number("rate") >= 1) throw InputError("dropout: the rate must lie in [0, 1), not at {}", number("rate"));
+    if (number("rate") < 0 || number("rate") >= 1)
+      throw InputError("dropout: the rate must lie in [0, 1), not at {}", number("rate"));
     return {inputs[0].shape()};
   }
 
   Tensors expand(const Tensors& inputs, Expansion& expansion) const override {
     if (expansion.mode() == Mode::inference || number("rate") == 0) return inputs;
-    return {inputs[0] * record<DropMask>({expansion.random_counter()}, inputs[0].shape(), number("rate"), integer("stream"))};
+    return {inputs[0] *
+            record<DropMask>({expansion.random_counter()}, inputs[0].shape(), number("rate"), integer("stream"))};
   }
 
   // The mask is drawn again, not kept.

@@ -14,8 +14,8 @@ class Effect : public Op {
   std::vector<Shape> infer(const Tensors& inputs) const override {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!inputs[i] || (i < whole_ ? inputs[i].shape() == inputs[0].shape() : inputs[i].elements() == 1)) continue;
-      throw InputError("{}: the shape {} does not suit parameter '{}' of shape {}", name(), to_string(inputs[i].shape()),
-                       inputs[0].node().name, to_string(inputs[0].shape()));
+      throw InputError("{}: the shape {} does not suit parameter '{}' of shape {}", name(),
+                       to_string(inputs[i].shape()), inputs[0].node().name, to_string(inputs[0].shape()));
     }
     return {{}};
   }
@@ -45,7 +45,17 @@ class Blend final : public Effect {
 
 class Update final : public Effect {
  public:
-  enum Input : std::uint8_t { kWeights, kFirst, kSecond, kGradient, kMask, kRate, kScale, kFirstCorrection, kSecondCorrection };
+  enum Input : std::uint8_t {
+    kWeights,
+    kFirst,
+    kSecond,
+    kGradient,
+    kMask,
+    kRate,
+    kScale,
+    kFirstCorrection,
+    kSecondCorrection
+  };
 
   explicit Update(const UpdateRule& rule) : Effect(kRate, 1U << kWeights | 1U << kFirst | 1U << kSecond), rule_(rule) {}
 
@@ -53,7 +63,8 @@ class Update final : public Effect {
   void emit(Launch& l) const override {
     const Parameter weights = Parameter::from(l.node().inputs[kWeights]).value();
     if (weights.frozen() || (weights.mask() && !l.input(kMask))) {
-      throw InputError("parameter '{}' was frozen or first masked after the optimiser was made; make a new one", weights.name());
+      throw InputError("parameter '{}' was frozen or first masked after the optimiser was made; make a new one",
+                       weights.name());
     }
     l.add(l.device().training_backend().prepare(kernels::Update{.size = l.input_layout(kWeights).size(),
                                                                 .weights = l.input(kWeights),
@@ -91,9 +102,10 @@ Tensor update(const Parameter& weights, const UpdateInputs& in, const UpdateRule
     throw InputError("update: an input is absent");
   }
   const auto mask = weights.mask();
-  return record<Update>({weights, in.moments[0], adam ? Tensor(in.moments[1]) : Tensor(), in.gradient, mask ? Tensor(*mask) : Tensor(), in.rate,
-                         in.gradient_scale, in.first_correction, in.second_correction},
-                        rule);
+  return record<Update>(
+      {weights, in.moments[0], adam ? Tensor(in.moments[1]) : Tensor(), in.gradient, mask ? Tensor(*mask) : Tensor(),
+       in.rate, in.gradient_scale, in.first_correction, in.second_correction},
+      rule);
 }
 
 }  // namespace shohin

@@ -20,8 +20,8 @@ struct UpdateRule {
 
 struct UpdateInputs {
   Tensor gradient;
-  Parameters moments;  // One for SGD, two for Adam.
-  Tensor rate, gradient_scale;             // Scalars.
+  Parameters moments;                          // One for SGD, two for Adam.
+  Tensor rate, gradient_scale;                 // Scalars.
   Tensor first_correction, second_correction;  // Scalars, for Adam: 1 / (1 - beta^step).
 };
 

@@ -68,7 +68,8 @@ constexpr BinaryRule kBinaryRules[] = {
     {"add", Function::add, Function::add, [](In, In, In, In g) { return Tensors{g, g}; }},
     {"subtract", Function::subtract, Function::subtract_from, [](In, In, In, In g) { return Tensors{g, -g}; }},
     {"multiply", Function::multiply, Function::multiply, [](In a, In b, In, In g) { return Tensors{g * b, g * a}; }},
-    {"divide", Function::divide, Function::divide_into, [](In, In b, In y, In g) { return Tensors{g / b, -g * y / b}; }},
+    {"divide", Function::divide, Function::divide_into,
+     [](In, In b, In y, In g) { return Tensors{g / b, -g * y / b}; }},
     {"equal", Function::equal, Function::equal, [](In, In, In, In) { return Tensors{}; }},
 };
 
@@ -92,7 +93,8 @@ class Unary final : public SavedOp, public Chainable {
 /// Whether a chain can read `operand` beside a tensor of this shape without spreading it out first.
 bool is_scalar_or_per_channel(const Tensor& operand, const Shape& shape) {
   const Index channel_axis = operand.rank() - std::ssize(shape) + 1;
-  return operand.elements() == 1 || (shape.size() >= 2 && channel_axis >= 0 && operand.size(channel_axis) == operand.elements());
+  return operand.elements() == 1 ||
+         (shape.size() >= 2 && channel_axis >= 0 && operand.size(channel_axis) == operand.elements());
 }
 
 class Binary final : public SavedOp, public Chainable {
@@ -103,7 +105,8 @@ class Binary final : public SavedOp, public Chainable {
     check_inputs(inputs, 2, 2);
     const auto shape = broadcast_shape(inputs[0].shape(), inputs[1].shape());
     if (!shape) {
-      throw InputError("{}: the shapes {} and {} do not broadcast", name(), to_string(inputs[0].shape()), to_string(inputs[1].shape()));
+      throw InputError("{}: the shapes {} and {} do not broadcast", name(), to_string(inputs[0].shape()),
+                       to_string(inputs[1].shape()));
     }
     return {*shape};
   }

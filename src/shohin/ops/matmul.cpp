@@ -15,7 +15,8 @@ class Matmul final : public SavedOp {
     for (const Tensor& factor : in) check_rank(factor, 2, "factors");
     const auto [ta, tb] = options();
     if (depth(in) != in[1].size(tb ? 1 : 0)) {
-      throw InputError("matmul: the shapes {} and {} do not multiply", to_string(in[0].shape()), to_string(in[1].shape()));
+      throw InputError("matmul: the shapes {} and {} do not multiply", to_string(in[0].shape()),
+                       to_string(in[1].shape()));
     }
     return {{in[0].size(ta ? 1 : 0), in[1].size(tb ? 0 : 1)}};
   }
@@ -27,15 +28,16 @@ class Matmul final : public SavedOp {
     const Tensor& a = backward.inputs[0];
     const Tensor& b = backward.inputs[1];
     const Tensor& g = backward.gradient;
-    return {ta ? matmul(b, g, {tb, true}) : matmul(g, b, {false, !tb}), tb ? matmul(g, a, {true, ta}) : matmul(a, g, {!ta, false})};
+    return {ta ? matmul(b, g, {tb, true}) : matmul(g, b, {false, !tb}),
+            tb ? matmul(g, a, {true, ta}) : matmul(a, g, {!ta, false})};
   }
 
   // The layout of a tensor with two axes is column-major.
   void emit(Launch& l) const override {
     const auto [ta, tb] = options();
     const Shape& shape = l.node().shapes[0];
-    l.add(l.device().training_backend().prepare(
-        kernels::MatrixProduct{shape[0], shape[1], depth(l.node().inputs), ta, tb, l.input(0), l.input(1), l.output(0)}));
+    l.add(l.device().training_backend().prepare(kernels::MatrixProduct{shape[0], shape[1], depth(l.node().inputs), ta,
+                                                                       tb, l.input(0), l.input(1), l.output(0)}));
   }
 
  private:
@@ -50,7 +52,8 @@ constexpr auto kMatmul = OpType::of<Matmul>("matmul");
 OpTypes matmul_ops() { return {kMatmul}; }
 
 Tensor matmul(const Tensor& a, const Tensor& b, MatmulOptions options) {
-  return kMatmul({a, b}, {{"transpose_a", numbers(options.transpose_a)}, {"transpose_b", numbers(options.transpose_b)}});
+  return kMatmul({a, b},
+                 {{"transpose_a", numbers(options.transpose_a)}, {"transpose_b", numbers(options.transpose_b)}});
 }
 
 }  // namespace shohin

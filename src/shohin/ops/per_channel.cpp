@@ -35,7 +35,9 @@ class Reduction final : public Op, public Chainable {
 
 }  // namespace
 
-Tensor channel_affine(const Tensor& x, const Tensor& scale, const Tensor& shift) { return record<Affine>({x, scale, shift}); }
+Tensor channel_affine(const Tensor& x, const Tensor& scale, const Tensor& shift) {
+  return record<Affine>({x, scale, shift});
+}
 
 ChannelMoments channel_moments(const Tensor& x) {
   const Tensor mean = record<Reduction>({x}, Function::moments);

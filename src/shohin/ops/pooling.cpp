@@ -30,7 +30,8 @@ class AveragePool : public LinearOp {
     return make_matrix(w.count, x.size(axis), [&](SparseMatrix& m, Index i) {
       const Index first = std::max<Index>(0, i * w.stride - w.before);
       const Index last = std::min(m.columns, i * w.stride - w.before + w.kernel);
-      for (Index at = first; at < last; ++at) m.add(at, 1.0F / static_cast<float>(count_padding ? w.kernel : last - first));
+      for (Index at = first; at < last; ++at)
+        m.add(at, 1.0F / static_cast<float>(count_padding ? w.kernel : last - first));
     });
   }
 
@@ -47,7 +48,8 @@ class AveragePool : public LinearOp {
     const Index after = padding[axis];
     if (std::max(before, after) >= kernel) throw InputError("{}: the padding must be less than the kernel", name());
     const Index count = window_count(before + x.size(axis) + after, kernel, stride);
-    if (count == 0) throw InputError("{}: a kernel of {} does not fit the shape {}", name(), kernel, to_string(x.shape()));
+    if (count == 0)
+      throw InputError("{}: a kernel of {} does not fit the shape {}", name(), kernel, to_string(x.shape()));
     return {kernel, stride, before, count};
   }
 };
@@ -69,7 +71,8 @@ class MaxPool final : public AveragePool {
 
   Tensors gradient(const Backward& b) const override {
     const Tensor& x = b.inputs[0];
-    return {maximum_gradient_along(x, maximum_gradient_along(b.output.sibling(1), b.gradient, 3, matrix(x, 3)), 2, matrix(x, 2))};
+    return {maximum_gradient_along(x, maximum_gradient_along(b.output.sibling(1), b.gradient, 3, matrix(x, 3)), 2,
+                                   matrix(x, 2))};
   }
 };
 

@@ -49,7 +49,8 @@ class Reshape final : public SavedOp {
     std::vector<Index> origin(x.elements());
     from.for_each([&](Index row_major, Index physical) { position[row_major] = physical; });
     to.for_each([&](Index row_major, Index physical) { origin[physical] = position[row_major]; });
-    SparseMatrix permutation = make_matrix(x.elements(), x.elements(), [&](SparseMatrix& m, Index i) { m.add(origin[i]); });
+    SparseMatrix permutation =
+        make_matrix(x.elements(), x.elements(), [&](SparseMatrix& m, Index i) { m.add(origin[i]); });
     return {view(multiply_along(view(x, {x.elements()}), 0, std::move(permutation)), shape)};
   }
 };
@@ -89,7 +90,8 @@ class Slice final : public LinearOp {
 
   std::vector<Factor> factors(const Tensor& x) const override {
     const Taken t = resolve(x);
-    return {{t.axis, make_matrix(t.count, x.size(t.axis), [&](SparseMatrix& m, Index i) { m.add(t.start + i * t.step); })}};
+    return {
+        {t.axis, make_matrix(t.count, x.size(t.axis), [&](SparseMatrix& m, Index i) { m.add(t.start + i * t.step); })}};
   }
 };
 
@@ -126,7 +128,8 @@ class Concat final : public SavedOp {
     for (const Tensor& part : parts) {
       if (part.rank() == std::ssize(shape)) total += shape[axis] = part.size(axis);
       if (part.shape() != shape) {
-        throw InputError("concat: the shapes {} and {} differ off axis {}", to_string(parts[0].shape()), to_string(part.shape()), axis);
+        throw InputError("concat: the shapes {} and {} differ off axis {}", to_string(parts[0].shape()),
+                         to_string(part.shape()), axis);
       }
     }
     shape[axis] = total;
@@ -165,7 +168,8 @@ class Concat final : public SavedOp {
     for (std::size_t i = 0; i < launch.step().inputs.size(); ++i) {
       const Layout layout = launch.input_layout(i);
       if (!launch.step().inputs[i].is_plain() || launch.input(i) != place) {
-        launch.add(launch.device().backend().prepare(kernels::Map{layout.channels, layout.run(), source_of(launch, i), {.data = place}}));
+        launch.add(launch.device().backend().prepare(
+            kernels::Map{layout.channels, layout.run(), source_of(launch, i), {.data = place}}));
       }
       place += layout.size();
     }
@@ -184,7 +188,10 @@ OpTypes rearrange_ops() { return {kReshape, kSlice, kPad, kConcat}; }
 Tensor reshape(const Tensor& x, const Shape& shape) { return kReshape({x}, {{"shape", numbers(shape)}}); }
 
 Tensor slice(const Tensor& x, Index axis, SliceRange range) {
-  return kSlice({x}, {{"axis", numbers(axis)}, {"start", numbers(range.start)}, {"stop", numbers(range.stop)}, {"step", numbers(range.step)}});
+  return kSlice({x}, {{"axis", numbers(axis)},
+                      {"start", numbers(range.start)},
+                      {"stop", numbers(range.stop)},
+                      {"step", numbers(range.step)}});
 }
 
 Tensor pad(const Tensor& x, Index axis, Index before, Index after) {

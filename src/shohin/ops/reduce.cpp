@@ -109,7 +109,8 @@ class Max final : public Reduction {
     const Shape axes = axes_to_reduce(b.inputs[0]);
     const Tensors partial = stages(b.inputs[0]);
     Tensor g = reshape(b.gradient, partial.back().shape());
-    for (std::size_t i = axes.size(); i-- > 0;) g = maximum_gradient_along(partial[i], g, axes[i], ones(1, partial[i].size(axes[i])));
+    for (std::size_t i = axes.size(); i-- > 0;)
+      g = maximum_gradient_along(partial[i], g, axes[i], ones(1, partial[i].size(axes[i])));
     return {g};
   }
 
@@ -117,7 +118,8 @@ class Max final : public Reduction {
   /// `x`, and what is left of it after each axis.
   Tensors stages(const Tensor& x) const {
     Tensors partial{x};
-    for (const Index axis : axes_to_reduce(x)) partial.push_back(maximum_along(partial.back(), axis, ones(1, x.size(axis))));
+    for (const Index axis : axes_to_reduce(x))
+      partial.push_back(maximum_along(partial.back(), axis, ones(1, x.size(axis))));
     return partial;
   }
 };
@@ -130,7 +132,8 @@ class BroadcastTo final : public SavedOp {
     check_inputs(inputs, 1, 1);
     const Shape shape = integers("shape", 1);
     if (broadcast_shape(inputs[0].shape(), shape) != shape) {
-      throw InputError("broadcast_to: the shape {} does not broadcast to {}", to_string(inputs[0].shape()), to_string(shape));
+      throw InputError("broadcast_to: the shape {} does not broadcast to {}", to_string(inputs[0].shape()),
+                       to_string(shape));
     }
     return {shape};
   }

@@ -28,7 +28,8 @@ Shape SavedOp::integers(std::string_view key, Index least) const {
 }
 
 void SavedOp::check_rank(const Tensor& x, Index rank, std::string_view what) const {
-  if (x.rank() != rank) throw InputError("{}: the {} must have {} axes, not the shape {}", name_, what, rank, to_string(x.shape()));
+  if (x.rank() != rank)
+    throw InputError("{}: the {} must have {} axes, not the shape {}", name_, what, rank, to_string(x.shape()));
 }
 
 }  // namespace shohin

@@ -18,7 +18,8 @@ class Warp final : public Op {
     check_inputs(inputs, 2, 2);
     const Shape& in = inputs[0].shape();
     if (in.size() != 4 || in[3] > kernels::kMaxImageChannels || inputs[1].shape() != Shape{in[0], kWarpSettings}) {
-      throw InputError("warp: pixels of shape {} and settings of shape {} do not suit it", to_string(in), to_string(inputs[1].shape()));
+      throw InputError("warp: pixels of shape {} and settings of shape {} do not suit it", to_string(in),
+                       to_string(inputs[1].shape()));
     }
     if (std::ssize(normalisation_.mean) != in[3] || std::ssize(normalisation_.std) != in[3]) {
       throw InputError("warp: {} channels need as many means and standard deviations", in[3]);
@@ -30,8 +31,11 @@ class Warp final : public Op {
 
   void emit(Launch& l) const override {
     const Shape& out = l.node().shapes[0];
-    kernels::Warp warp{out[0], Layout(out, l.device().lanes()).lanes, out[1], out[2], out[3], l.input<std::uint8_t>(0), l.input(1),
-                       {}, {}, l.output(0)};
+    kernels::Warp warp{out[0],     Layout(out, l.device().lanes()).lanes,
+                       out[1],     out[2],
+                       out[3],     l.input<std::uint8_t>(0),
+                       l.input(1), {},
+                       {},         l.output(0)};
     for (Index c = 0; c < warp.channels; ++c) {
       warp.scale[c] = 1 / (255 * normalisation_.std[c]);
       warp.shift[c] = -normalisation_.mean[c] / normalisation_.std[c];

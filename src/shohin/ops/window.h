@@ -19,10 +19,13 @@ struct Padding {
 
   constexpr Padding(Index all) : Padding(all, all) {}  // NOLINT(google-explicit-constructor)
   constexpr Padding(Index y, Index x) : Padding(y, x, y, x) {}
-  constexpr Padding(Index top, Index left, Index bottom, Index right) : top(top), left(left), bottom(bottom), right(right) {}
+  constexpr Padding(Index top, Index left, Index bottom, Index right)
+      : top(top), left(left), bottom(bottom), right(right) {}
 };
 
 /// How many windows of `extent` fit into `size`. Zero if none does.
-constexpr Index window_count(Index size, Index extent, Index stride) { return size < extent ? 0 : (size - extent) / stride + 1; }
+constexpr Index window_count(Index size, Index extent, Index stride) {
+  return size < extent ? 0 : (size - extent) / stride + 1;
+}
 
 }  // namespace shohin

@@ -9,7 +9,8 @@ namespace shohin {
 
 MovingAverage::MovingAverage(const Parameters& parameters, float decay)
     : decay_(decay), keep_(input("average keeps", {})), take_(input("average takes", {})) {
-  if (!(decay >= 0 && decay < 1)) throw InputError("the decay of a moving average must lie in [0, 1), not at {}", decay);
+  if (!(decay >= 0 && decay < 1))
+    throw InputError("the decay of a moving average must lie in [0, 1), not at {}", decay);
   for (const Parameter& p : parameters) {
     if (p.kind() == Parameter::Kind::constant || p.frozen()) continue;
     const Parameter average(p.name() + ".average", p.shape(), p.read(), Parameter::Kind::state);

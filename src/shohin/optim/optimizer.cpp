@@ -41,17 +41,20 @@ Optimizer::Optimizer(const Tensor& loss, const OptimizerOptions& options)
       second_correction_(input("second correction", {})) {
   Parameters weights = parameters_of({loss});
   std::erase_if(weights, [](const Parameter& p) { return !p.trainable(); });
-  if (weights.empty()) throw InputError("the loss depends on no weight that is not frozen, so there is nothing to train");
+  if (weights.empty())
+    throw InputError("the loss depends on no weight that is not frozen, so there is nothing to train");
   const Tensors gradients = grad(loss, {weights.begin(), weights.end()});
   const Tensor scale = options.clip_norm > 0 ? clipping_scale(gradients, options.clip_norm) : scalar(1);
   for (std::size_t i = 0; i < weights.size(); ++i) {
     if (!gradients[i]) continue;
     const Parameter& w = weights[i];
-    const auto moment = [&](const char* suffix) { return Parameter::filled(w.name() + suffix, w.shape(), 0, Parameter::Kind::state); };
+    const auto moment = [&](const char* suffix) {
+      return Parameter::filled(w.name() + suffix, w.shape(), 0, Parameter::Kind::state);
+    };
     Parameters moments{moment(".first_moment")};
     if (options.method != Method::sgd) moments.push_back(moment(".second_moment"));
-    effects_.push_back(update(w, {gradients[i], moments, rate_, scale, first_correction_, second_correction_},
-                              rule_for(w, options)));
+    effects_.push_back(
+        update(w, {gradients[i], moments, rate_, scale, first_correction_, second_correction_}, rule_for(w, options)));
   }
 }
 
@@ -61,7 +64,8 @@ Tensors Optimizer::with_step(Tensors outputs) const {
 }
 
 void Optimizer::step(Plan& plan, float rate) {
-  if (!plan.reads(rate_)) throw InputError("step: the plan lacks this optimiser's step; compile optimizer.with_step(outputs)");
+  if (!plan.reads(rate_))
+    throw InputError("step: the plan lacks this optimiser's step; compile optimizer.with_step(outputs)");
   const auto correction = [&](double beta) { return static_cast<float>(1 / (1 - std::pow(beta, steps_ + 1))); };
   plan.set(rate_, rate);
   plan.set(first_correction_, correction(options_.momentum));

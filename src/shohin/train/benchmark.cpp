@@ -47,7 +47,8 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   const Tensor images = input("images", options.input);
   const Tensors outputs = network({images});
   std::optional<Optimizer> adam;
-  if (options.train) adam.emplace(random_loss(outputs[0], random), OptimizerOptions{.method = OptimizerOptions::Method::adam});
+  if (options.train)
+    adam.emplace(random_loss(outputs[0], random), OptimizerOptions{.method = OptimizerOptions::Method::adam});
   Plan plan = adam ? compile(device, adam->with_step({}), {.mode = Mode::training}) : compile(device, outputs);
   BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan.kernel_count()};
 
@@ -56,7 +57,8 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   for (int i = 0; i < kWarmupSteps; ++i) step();
   std::vector<double> seconds;
   const Stopwatch total;
-  while (options.steps > 0 ? std::ssize(seconds) < options.steps : std::ssize(seconds) < kFewestSteps || total.seconds() < kDefaultSeconds) {
+  while (options.steps > 0 ? std::ssize(seconds) < options.steps
+                           : std::ssize(seconds) < kFewestSteps || total.seconds() < kDefaultSeconds) {
     const Stopwatch watch;
     step();
     seconds.push_back(watch.seconds());

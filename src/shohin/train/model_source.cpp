@@ -19,7 +19,8 @@ ModelSource::ModelSource(const std::string& name) {
 }
 
 Model ModelSource::load_trained() const {
-  if (zoo) throw InputError("a zoo name is an untrained network; give a model file or a run folder from `shohin train`");
+  if (zoo)
+    throw InputError("a zoo name is an untrained network; give a model file or a run folder from `shohin train`");
   return load_model(file);
 }
 

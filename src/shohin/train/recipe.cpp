@@ -13,7 +13,7 @@ namespace {
 
 using Method = OptimizerOptions::Method;
 
-constexpr Index kSmallSide = 48;    // Up to here images keep their size, and get resnet9.
+constexpr Index kSmallSide = 48;  // Up to here images keep their size, and get resnet9.
 constexpr Index kLargestSide = 128;
 constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as the forward pass.
 
@@ -38,7 +38,9 @@ Augmentation default_augmentation(const Circumstances& c, ImageSize size, double
   return augmentation;
 }
 
-double budget(const Wishes& wishes, const Circumstances& c) { return wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget; }
+double budget(const Wishes& wishes, const Circumstances& c) {
+  return wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget;
+}
 
 }  // namespace
 
@@ -48,7 +50,8 @@ ImageSize choose_size(const Circumstances& c) {
   // Both families halve their input at least three times.
   const Index grain = shrink < 1 ? 16 : 1;
   const auto fitted = [&](Index side) {
-    return std::max<Index>({8, grain, std::lround(static_cast<double>(side) * shrink / static_cast<double>(grain)) * grain});
+    return std::max<Index>(
+        {8, grain, std::lround(static_cast<double>(side) * shrink / static_cast<double>(grain)) * grain});
   };
   return {fitted(width), fitted(height)};
 }
@@ -60,20 +63,27 @@ std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSi
   const double affordable = budget(wishes, c) / (kPassesPerStep * images * ample_epochs(c.images));
   // Cost grows with the square of the width, so one narrow network prices them all.
   constexpr double kNarrowest = 0.125;
-  const Graph probe = find_in_zoo(fmt::format("{}:{}", family, kNarrowest)).value().build(c.survey.channels, size.height, size.width, 2);
+  const Graph probe = find_in_zoo(fmt::format("{}:{}", family, kNarrowest))
+                          .value()
+                          .build(c.survey.channels, size.height, size.width, 2);
   const double widest = kNarrowest * std::sqrt(affordable / static_cast<double>(summarise(probe.outputs).total.macs));
   // A wide network gains nothing from few pixels.
-  const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25 : c.images < 10000 ? 0.5 : 1;
+  const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25
+                        : c.images < 10000                                           ? 0.5
+                                                                                     : 1;
   const double width = std::max(kNarrowest, std::floor(std::min(widest, useful) / kNarrowest) * kNarrowest);
   return width == 1 ? family : fmt::format("{}:{}", family, width);
 }
 
 Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize size, Index macs) {
   if (wishes.epochs && wishes.seconds) throw InputError("give a number of epochs or a time, not both");
-  if (wishes.batch > c.images) throw InputError("a batch of {} is more than the {} training images", wishes.batch.value_or(0), c.images);
-  const double affordable = budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images * std::max<Index>(macs, 1)));
+  if (wishes.batch > c.images)
+    throw InputError("a batch of {} is more than the {} training images", wishes.batch.value_or(0), c.images);
+  const double affordable =
+      budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images * std::max<Index>(macs, 1)));
   Recipe r{.seconds = wishes.seconds.value_or(0), .seed = wishes.seed};
-  if (!wishes.seconds) r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 2 * ample_epochs(c.images))));
+  if (!wishes.seconds)
+    r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 2 * ample_epochs(c.images))));
   const double epochs = wishes.seconds ? affordable : static_cast<double>(r.epochs);
 
   const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
@@ -85,7 +95,9 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   const Method method = wishes.optimizer.value_or(Method::adamw);
   r.optimizer = {.method = method,
                  .momentum = wishes.momentum.value_or(0.9F),
-                 .weight_decay = wishes.weight_decay.value_or(method == Method::adamw ? 0.1F : method == Method::sgd ? 5e-4F : 0),
+                 .weight_decay = wishes.weight_decay.value_or(method == Method::adamw ? 0.1F
+                                                              : method == Method::sgd ? 5e-4F
+                                                                                      : 0),
                  .clip_norm = wishes.clip_norm.value_or(0)};
   r.schedule = {.peak = wishes.rate.value_or(method == Method::sgd ? 0.05F : 3e-3F),
                 .warmup = wishes.warmup.value_or(0.05),

@@ -25,8 +25,10 @@ void RunFolder::check_place(const fs::path& path, const fs::path& data) {
   check_unused(path);
   const fs::path place = path.empty() ? kDefaultParent : path;
   std::error_code error;
-  for (fs::path above = fs::weakly_canonical(fs::absolute(place), error); above.has_relative_path(); above = above.parent_path()) {
-    if (fs::equivalent(above, data, error)) throw InputError("{} lies inside the dataset; give --out a folder elsewhere", place.string());
+  for (fs::path above = fs::weakly_canonical(fs::absolute(place), error); above.has_relative_path();
+       above = above.parent_path()) {
+    if (fs::equivalent(above, data, error))
+      throw InputError("{} lies inside the dataset; give --out a folder elsewhere", place.string());
   }
 }
 
@@ -48,11 +50,13 @@ RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move
 
 void RunFolder::append_metrics(std::string_view line) const {
   const fs::path path = path_ / "metrics.csv";
-  if (!(std::ofstream(path, std::ios::app) << line << '\n' << std::flush)) throw InputError("cannot write {}", path.string());
+  if (!(std::ofstream(path, std::ios::app) << line << '\n' << std::flush))
+    throw InputError("cannot write {}", path.string());
 }
 
 void RunFolder::record(const Progress& p, const std::optional<Scores>& val) const {
-  append_metrics(fmt::format("{},{:.2f},{:.6g},{:.6g},{}", p.epoch, p.seconds, p.rate, p.loss, val ? fmt::format("{:.6g}", val->all.share()) : ""));
+  append_metrics(fmt::format("{},{:.2f},{:.6g},{:.6g},{}", p.epoch, p.seconds, p.rate, p.loss,
+                             val ? fmt::format("{:.6g}", val->all.share()) : ""));
 }
 
 void RunFolder::save(const Model& model) const { save_model(model, model_path()); }

@@ -41,7 +41,8 @@ Split most_independent(const Splits& splits) {
 
 void check_trainable(const Dataset& dataset, const std::string& location) {
   if (dataset.splits[kTrain].empty()) throw InputError("{}: it has no training images", location);
-  if (dataset.classes.size() < 2) throw InputError("{}: its only class is '{}', and a classifier needs two", location, dataset.classes[0]);
+  if (dataset.classes.size() < 2)
+    throw InputError("{}: its only class is '{}', and a classifier needs two", location, dataset.classes[0]);
 }
 
 void note_unlearnable_classes(Dataset& dataset) {
@@ -52,7 +53,8 @@ void note_unlearnable_classes(Dataset& dataset) {
   }
 }
 
-Model new_model(const std::string& name, const ZooNetwork& network, ImageSize size, Index channels, const Dataset& dataset, std::uint64_t seed) {
+Model new_model(const std::string& name, const ZooNetwork& network, ImageSize size, Index channels,
+                const Dataset& dataset, std::uint64_t seed) {
   if (network.dense) throw InputError("{} gives maps, and this data has a class for each image; use mobilenet", name);
   return {.architecture = name,
           .network = network.build(channels, size.height, size.width, std::ssize(dataset.classes), seed),
@@ -74,7 +76,8 @@ Session::Session(const TrainRequest& request, DevicePtr device)
   Samples& samples = dataset_.splits[kTrain];
   if (request.limit) keep_only(samples, *request.limit);
   check_trainable(dataset_, request.data);
-  const Circumstances circumstances{std::ssize(samples), survey(samples, threads), dataset_.may_flip, device_->nominal_macs_per_second()};
+  const Circumstances circumstances{std::ssize(samples), survey(samples, threads), dataset_.may_flip,
+                                    device_->nominal_macs_per_second()};
 
   ImageSize size = wishes.size.value_or(choose_size(circumstances));
   const std::string name = wishes.model ? *wishes.model : choose_network(wishes, circumstances, size);
@@ -112,7 +115,8 @@ Evaluation evaluate(const Model& model, Dataset dataset, std::string split, cons
   if (split.empty()) split = kSplitNames.at(most_independent(dataset.splits));
   Samples samples;
   for (const Split s : {kTrain, kVal, kTest}) {
-    if (split == kAllSplits || split == kSplitNames.at(s)) std::ranges::move(dataset.splits[s], std::back_inserter(samples));
+    if (split == kAllSplits || split == kSplitNames.at(s))
+      std::ranges::move(dataset.splits[s], std::back_inserter(samples));
   }
   if (samples.empty()) throw InputError("the data has no {} split", split);
   dataset.splits = {std::move(samples)};

@@ -44,7 +44,8 @@ class Session {
 
 inline constexpr std::string_view kAllSplits = "all";
 
-/// Scores a model on the split of this name, on kAllSplits or, if the name is empty, on the most independent split there is.
+/// Scores a model on the split of this name, on kAllSplits or, if the name is empty, on the most independent split
+/// there is.
 Evaluation evaluate(const Model&, Dataset, std::string split, const DevicePtr&, int threads);
 
 }  // namespace shohin

@@ -20,7 +20,8 @@ class TrainingStep {
         loss_(cross_entropy(model.network({images_.images})[0], labels_, recipe.label_smoothing)),
         optimizer_(loss_, recipe.optimizer),
         average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
-        plan_(compile(device, average_.with_step(optimizer_.with_step({loss_})), {.mode = Mode::training, .seed = recipe.seed})) {}
+        plan_(compile(device, average_.with_step(optimizer_.with_step({loss_})),
+                      {.mode = Mode::training, .seed = recipe.seed})) {}
 
   /// Returns the batch's loss.
   float run(const Batch& batch, float rate) {
@@ -92,11 +93,13 @@ class Run {
  private:
   /// The share of the run that has passed, `ahead` steps from now.
   double fraction(double ahead) const {
-    if (recipe_.epochs > 0) return (static_cast<double>(steps_) + ahead) / static_cast<double>(recipe_.epochs * batcher_.steps_per_epoch());
+    if (recipe_.epochs > 0)
+      return (static_cast<double>(steps_) + ahead) / static_cast<double>(recipe_.epochs * batcher_.steps_per_epoch());
     if (steps_ == 0) return 0;
     // Scoring an image takes about a third as long as training on it.
     const double per_step = step_seconds_ / static_cast<double>(steps_);
-    const double scoring = per_step / 3 * static_cast<double>(data_.val.size() + data_.images_to_score) / static_cast<double>(recipe_.batch);
+    const double scoring = per_step / 3 * static_cast<double>(data_.val.size() + data_.images_to_score) /
+                           static_cast<double>(recipe_.batch);
     const double available = std::max(recipe_.seconds - scoring, recipe_.seconds / 2);
     return available > 0 ? (clock_.seconds() + ahead * per_step) / available : 1;
   }
@@ -108,8 +111,9 @@ class Run {
       progress.rate = recipe_.schedule.at(fraction(0.5));
       const float loss = step_.run(batcher_.at(steps_), progress.rate);
       if (!std::isfinite(loss)) {
-        throw std::runtime_error(fmt::format("the loss became {} in epoch {}, at a learning rate of {:.3g}; try a lower rate, or clip the gradients",
-                                             loss, progress.epoch, progress.rate));
+        throw std::runtime_error(fmt::format(
+            "the loss became {} in epoch {}, at a learning rate of {:.3g}; try a lower rate, or clip the gradients",
+            loss, progress.epoch, progress.rate));
       }
       ++steps_;
       step_seconds_ += watch.seconds();
@@ -137,7 +141,8 @@ class Run {
 
 }  // namespace
 
-void train(const Model& model, const TrainingData& data, const Recipe& recipe, const DevicePtr& device, Observer& observer) {
+void train(const Model& model, const TrainingData& data, const Recipe& recipe, const DevicePtr& device,
+           Observer& observer) {
   Run(model, data, recipe, device, observer).to_the_end();
 }
 

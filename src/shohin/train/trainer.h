@@ -27,7 +27,7 @@ class Observer {
 
 struct TrainingData {
   const ImageCache& train;
-  const ImageCache& val;       // May be empty.
+  const ImageCache& val;      // May be empty.
   Index images_to_score = 0;  // After the run. A time limit leaves room for them.
 };
 

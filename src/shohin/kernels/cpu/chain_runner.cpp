@@ -45,7 +45,8 @@ void LookaheadList::add(const float* tensor, Index run, const Box& box) {
 }
 
 Lookahead LookaheadList::take(Index products) {
-  return {runs_.data(), runs_.data() + std::exchange(size_, 0), static_cast<float>(std::exchange(lines_, 0)) / static_cast<float>(products)};
+  return {runs_.data(), runs_.data() + std::exchange(size_, 0),
+          static_cast<float>(std::exchange(lines_, 0)) / static_cast<float>(products)};
 }
 
 ChainRunner::ChainRunner(const Microkernels& simd, std::vector<Stage> stages, Index channels, Index run,

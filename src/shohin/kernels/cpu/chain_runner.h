@@ -69,5 +69,4 @@ class ChainRunner {
   int reductions_ = 0;
 };
 
-
 }  // namespace shohin::kernels::cpu

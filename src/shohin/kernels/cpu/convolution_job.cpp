@@ -13,7 +13,8 @@ Index run_of(const ConvolutionWork& work, const SideAxis& y, const SideAxis& x) 
 /// only when those are other cells than last time.
 class Padding {
  public:
-  Padding(const TileGrid& grid, bool exact, float* first, float* last) : grid_(grid), exact_(exact), first_(first), last_(last) {}
+  Padding(const TileGrid& grid, bool exact, float* first, float* last)
+      : grid_(grid), exact_(exact), first_(first), last_(last) {}
 
   void prepare(Extent origin, Extent clipping) {
     if (exact_ && !grid_.clipped(origin)) return void(cleared_ = {});
@@ -49,7 +50,8 @@ class ConvolutionJob::Task {
     Padding companion_padding(job_.target_grid_, tiling_.exact, at(scratch.companion), at(scratch.transposed));
     Partial* partials = nullptr;
     for (Unit unit = unit_at(groups_.first, tiles_.first), next; unit.groups.size() > 0; unit = next) {
-      next = unit.tile + 1 < tiles_.last ? unit_at(unit.groups.first, unit.tile + 1) : unit_at(unit.groups.last, tiles_.first);
+      next = unit.tile + 1 < tiles_.last ? unit_at(unit.groups.first, unit.tile + 1)
+                                         : unit_at(unit.groups.last, tiles_.first);
       look_ahead(unit, next);
       if (unit.tile == tiles_.first) {
         partials = job_.sink_.open_slot(memory_.shared, slot_, targets_of(unit.groups));
@@ -64,7 +66,8 @@ class ConvolutionJob::Task {
       }
       accumulate(origin, unit.groups);
       if (work_.multiplies) {
-        job_.target_grid_.store(job_.sink_, origin, targets_of(unit.groups), at(scratch.targets), at(scratch.temporary), partials);
+        job_.target_grid_.store(job_.sink_, origin, targets_of(unit.groups), at(scratch.targets), at(scratch.temporary),
+                                partials);
       }
     }
   }
@@ -79,7 +82,9 @@ class ConvolutionJob::Task {
 
   float* at(Index offset) const { return memory_.scratch + offset; }
 
-  Unit unit_at(Index group, Index tile) const { return {{group, std::min(group + tiling_.group_block, groups_.last)}, tile, origin_of(tile)}; }
+  Unit unit_at(Index group, Index tile) const {
+    return {{group, std::min(group + tiling_.group_block, groups_.last)}, tile, origin_of(tile)};
+  }
 
   /// One range, because a task that has only some of the targets takes its groups one at a time.
   Range targets_of(Range groups) const {
@@ -91,9 +96,12 @@ class ConvolutionJob::Task {
     job_.sink_.announce(job_.target_grid_.box(unit.origin, targets_of(unit.groups)), upcoming_);
     if (next.groups.size() > 0) {
       job_.companion_.announce(job_.target_grid_.box(next.origin, targets_of(next.groups)), upcoming_);
-      job_.source_.announce(job_.source_grid_.box(next.origin, {next.groups.first * work_.sources, next.groups.last * work_.sources}), upcoming_);
+      job_.source_.announce(
+          job_.source_grid_.box(next.origin, {next.groups.first * work_.sources, next.groups.last * work_.sources}),
+          upcoming_);
     }
-    lookahead_ = upcoming_.take(unit.groups.size() * work_.sources * work_.taps * targets_.size() * tiling_.vectors * work_.passes());
+    lookahead_ = upcoming_.take(unit.groups.size() * work_.sources * work_.taps * targets_.size() * tiling_.vectors *
+                                work_.passes());
   }
 
   Extent origin_of(Index tile) const {
@@ -109,7 +117,8 @@ class ConvolutionJob::Task {
 
   void clear_gradient(Range groups) const {
     float* const gradient = job_.gradient_slot(memory_, slot_);
-    std::fill(gradient + chunk_at(groups.first, targets_.first), gradient + chunk_at(groups.last - 1, targets_.last), 0.0F);
+    std::fill(gradient + chunk_at(groups.first, targets_.first), gradient + chunk_at(groups.last - 1, targets_.last),
+              0.0F);
   }
 
   ProductCall product() {
@@ -122,11 +131,12 @@ class ConvolutionJob::Task {
             .tile_pitch = job_.target_grid_.pitches().channel,
             .chunk_pitch = job_.packing_.chunk_pitch(),
             .width = job_.packing_.width(),
-.lookahead = &lookahead_};
+            .lookahead = &lookahead_};
   }
 
   float* transposed(Index phase) const {
-    return at(job_.scratch_.transposed) + phase * round_up(targets_.size(), kChunk) * tiling_.vectors * job_.simd_.lanes;
+    return at(job_.scratch_.transposed) +
+           phase * round_up(targets_.size(), kChunk) * tiling_.vectors * job_.simd_.lanes;
   }
 
   void load_companion(Extent origin, Range channels) {
@@ -181,7 +191,8 @@ class ConvolutionJob::Task {
   Lookahead lookahead_{};
 };
 
-ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernels* training, const ConvolutionGradient& all)
+ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernels* training,
+                               const ConvolutionGradient& all)
     : simd_(machine.simd),
       training_(training),
       work_(all.convolution.geometry, all.convolution.packed != nullptr, all.weight_gradient != nullptr),
@@ -190,14 +201,16 @@ ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernel
       source_grid_(simd_, work_.y.source, work_.x.source, work_.images, work_.lanes, tiling_.tile, halo_of(work_)),
       target_grid_(simd_, work_.y.target, work_.x.target, work_.images, work_.lanes, tiling_.tile,
                    tiling_.exact ? Extent{} : halo_of(work_)),
-      source_(simd_, all.convolution.source, work_.groups * work_.sources, run_of(work_, work_.y.source, work_.x.source)),
-      sink_(simd_, all.convolution.sink.stages, work_.groups * work_.targets, run_of(work_, work_.y.target, work_.x.target),
-            all.convolution.sink.data),
+      source_(simd_, all.convolution.source, work_.groups * work_.sources,
+              run_of(work_, work_.y.source, work_.x.source)),
+      sink_(simd_, all.convolution.sink.stages, work_.groups * work_.targets,
+            run_of(work_, work_.y.target, work_.x.target), all.convolution.sink.data),
       companion_(simd_, all.companion, work_.groups * work_.targets, sink_.run()),
       weights_(all.convolution.packed),
       weight_gradient_(all.weight_gradient) {
   if (work_.correlates) {
-    unpack_tasks_ = std::min(packing_.chunks(), task_count(machine, static_cast<double>(packing_.size() * tiling_.slots)));
+    unpack_tasks_ =
+        std::min(packing_.chunks(), task_count(machine, static_cast<double>(packing_.size() * tiling_.slots)));
   }
   sink_.skip_announcing(companion_);
   list_phases();
@@ -231,13 +244,15 @@ void ConvolutionJob::list_positions() {
   const TileGrid::Pitches& to = target_grid_.pitches();
   for (Index v = 0; v < tiling_.vectors; ++v) {
     const Index at = v * simd_.lanes;
-    positions_.push_back(static_cast<std::int32_t>(at / to.image * from.image + at % to.image / to.row * from.row + at % to.row));
+    positions_.push_back(
+        static_cast<std::int32_t>(at / to.image * from.image + at % to.image / to.row * from.row + at % to.row));
   }
 }
 
 void ConvolutionJob::lay_out_scratch() {
   const Index chunks = ceil_div(ceil_div(work_.targets, kChunk), tiling_.target_parts);
-  const Index targets = tiling_.outer_products ? chunks * kChunk : tiling_.group_block * std::min(work_.targets, chunks * kChunk);
+  const Index targets =
+      tiling_.outer_products ? chunks * kChunk : tiling_.group_block * std::min(work_.targets, chunks * kChunk);
   const Index grid = targets * target_grid_.pitches().channel;
   scratch_.targets = tiling_.group_block * tiling_.source_block * source_grid_.pitches().channel;
   scratch_.companion = scratch_.targets + (work_.multiplies ? grid : 0);

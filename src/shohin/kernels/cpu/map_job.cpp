@@ -28,7 +28,8 @@ void MapJob::run(int phase, Index task, Memory memory) const {
   const Index slot = split_.slot_of(task);
   const Range channels = piece(channels_, split_.parts, split_.part_of(task));
   const Range elements = piece(chain_.run(), split_.slots, slot, kGrain);
-  chain_.drain({channels, elements.first, elements.size()}, nullptr, {}, chain_.open_slot(memory.shared, slot, channels));
+  chain_.drain({channels, elements.first, elements.size()}, nullptr, {},
+               chain_.open_slot(memory.shared, slot, channels));
 }
 
 }  // namespace shohin::kernels::cpu

@@ -30,8 +30,8 @@ struct ChainCall {
   const Stage* stages;
   int stage_count;
   Index first_channel, channels, rows, length;
-  Index offset;  // Of the box's first element in the operands.
-  Pitch pitch;   // Of the operands.
+  Index offset;               // Of the box's first element in the operands.
+  Pitch pitch;                // Of the operands.
   const float* in = nullptr;  // The starting values, unless the first stage loads them.
   Pitch in_pitch;
   float* out = nullptr;

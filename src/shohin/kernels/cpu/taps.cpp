@@ -20,7 +20,9 @@ AxisTaps::AxisTaps(const ConvolutionAxis& axis, bool transposed) {
   }
   taps.resize(target.phases.size());
 
-  const auto phase_of = [&](Index t) { return ((t * axis.dilation - axis.padding) % axis.stride + axis.stride) % axis.stride; };
+  const auto phase_of = [&](Index t) {
+    return ((t * axis.dilation - axis.padding) % axis.stride + axis.stride) % axis.stride;
+  };
   const auto shift_of = [&](Index t) {
     return (t * axis.dilation - axis.padding - phase_of(t)) / axis.stride * (transposed ? -1 : 1);
   };

@@ -9,7 +9,8 @@ constexpr Index kShortestDirectRow = 8;   // Vectors. Shorter rows waste the cha
 /// The tensor positions under the `count` cells of a tile that starts at cell `origin`.
 Range positions(const SideAxis& axis, Index origin, Index count) {
   const Index first = (origin + axis.lead) * axis.stride;
-  return {std::clamp<Index>(first, 0, axis.size), std::clamp<Index>(first + (count + axis.halo) * axis.stride, 0, axis.size)};
+  return {std::clamp<Index>(first, 0, axis.size),
+          std::clamp<Index>(first + (count + axis.halo) * axis.stride, 0, axis.size)};
 }
 
 /// The cells of one phase that lie inside the tensor.
@@ -27,7 +28,8 @@ struct Span {
 
 }  // namespace
 
-TileGrid::TileGrid(const Microkernels& simd, SideAxis y, SideAxis x, Index images, Index lanes, Extent tile, Extent margin)
+TileGrid::TileGrid(const Microkernels& simd, SideAxis y, SideAxis x, Index images, Index lanes, Extent tile,
+                   Extent margin)
     : simd_(simd),
       y_(std::move(y)),
       x_(std::move(x)),
@@ -101,7 +103,8 @@ void TileGrid::for_each_phase(const Region& r, Extent origin, Index channels, Pi
                     .rows = rows.count,
                     .cells = columns.count,
                     .lanes = lanes_,
-                    .from_strides = {pitch.channel, r.rows.size() * pitch.row, y_.stride * pitch.row, x_.stride * lanes_},
+                    .from_strides = {pitch.channel, r.rows.size() * pitch.row, y_.stride * pitch.row,
+                                     x_.stride * lanes_},
                     .to_strides = {pitches_.channel, pitches_.image, pitches_.row, lanes_}},
            (rows.position - r.rows.first) * pitch.row + (columns.position - r.columns.first) * lanes_, in_grid);
     }
@@ -112,7 +115,8 @@ void TileGrid::load(const ChainRunner& source, Extent origin, Range channels, fl
   Region r = region(origin, channels);
   const Index size = r.box.rows * r.box.length;
   if (size == 0) return;
-  if (Index start = 0; is_direct(r, origin, start)) return source.fill(r.box, grid + start, {pitches_.channel, pitches_.row});
+  if (Index start = 0; is_direct(r, origin, start))
+    return source.fill(r.box, grid + start, {pitches_.channel, pitches_.row});
 
   const float* const plain = source.plain_source();
   const Pitch pitch = plain ? Pitch{source.run(), r.box.row_pitch} : Pitch{size, r.columns.size() * lanes_};

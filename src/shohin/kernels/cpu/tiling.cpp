@@ -10,9 +10,9 @@ constexpr double kFirstLevel = 8 * 1024;
 constexpr double kSecondLevel = 96 * 1024;
 
 // Costs in cycles.
-constexpr double kStagedVector = 3;  // Through a chain, into or out of a grid.
+constexpr double kStagedVector = 3;   // Through a chain, into or out of a grid.
 constexpr double kSpilledVector = 1;  // More, if the tile exceeds the first-level cache.
-constexpr double kRunStart = 20;     // To start on a new run of memory.
+constexpr double kRunStart = 20;      // To start on a new run of memory.
 constexpr double kForeignVector = 3;  // More again, if another core wrote it.
 constexpr double kTileStart = 300;
 constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
@@ -59,13 +59,15 @@ class Search {
     const Index columns = work_.x.cells;
     const Index most_cells = static_cast<Index>(kSecondLevel) / work_.lanes;
     if (2 * rows * columns <= most_cells) {
-      for (const Index images : even_cuts(work_.images, 1, most_cells / (rows * columns))) consider({images, rows, columns});
+      for (const Index images : even_cuts(work_.images, 1, most_cells / (rows * columns)))
+        consider({images, rows, columns});
     }
     const Index column_grain = rows == 1 ? machine_.simd.tile_vectors * lanes_ / work_.lanes : lanes_ / work_.lanes;
     std::vector<Index> widths = even_cuts(columns, column_grain, most_cells);
     if (columns < widths.front()) widths.insert(widths.begin(), columns);
     for (const Index width : widths) {
-      for (const Index height : even_cuts(rows, 1, std::max<Index>(1, most_cells / width))) consider({1, height, width});
+      for (const Index height : even_cuts(rows, 1, std::max<Index>(1, most_cells / width)))
+        consider({1, height, width});
     }
     return best_;
   }
@@ -74,7 +76,8 @@ class Search {
   void consider(Extent tile) {
     Tiling t = base_;
     t.tile = tile;
-    t.counts = {ceil_div(work_.images, tile.images), ceil_div(work_.y.cells, tile.rows), ceil_div(work_.x.cells, tile.columns)};
+    t.counts = {ceil_div(work_.images, tile.images), ceil_div(work_.y.cells, tile.rows),
+                ceil_div(work_.x.cells, tile.columns)};
     t.exact = tile.columns * work_.lanes % lanes_ == 0;
     const Index pitch = tile.columns + work_.x.source.halo;
     const Index flat = ((tile.images - 1) * (tile.rows + work_.y.source.halo) + tile.rows - 1) * pitch + tile.columns;
@@ -94,7 +97,8 @@ class Search {
     const Index targets = std::min(work_.targets, ceil_div(ceil_div(work_.targets, kChunk), t.target_parts) * kChunk);
     const double footprint = floats_held(t, targets);
     const bool stages_whole_groups = t.target_parts == 1 && t.source_block == work_.sources && !t.outer_products;
-    t.group_block = stages_whole_groups ? std::clamp<Index>(static_cast<Index>(kFirstLevel / 2 / footprint), 1, work_.groups) : 1;
+    t.group_block =
+        stages_whole_groups ? std::clamp<Index>(static_cast<Index>(kFirstLevel / 2 / footprint), 1, work_.groups) : 1;
     const double per_tile = tile_cycles(t, targets, footprint);
     const double all = per_tile * static_cast<double>(t.tiles() * work_.groups * t.target_parts);
     const double per_slot = work_.correlates ? kSlotWeight * static_cast<double>(work_.sources * taps_ * targets) : 0;
@@ -104,11 +108,13 @@ class Search {
     t.slots = division.slots;
     // Each slot has its own copy of the weight gradient, which is dear in a wide layer.
     const Index fewest = work_.groups > 1 ? t.slots : ceil_div(machine_.threads, t.target_parts);
-    while (t.slots > fewest && per_slot * static_cast<double>(t.slots) > 0.01 * per_tile * static_cast<double>(t.tiles())) {
+    while (t.slots > fewest &&
+           per_slot * static_cast<double>(t.slots) > 0.01 * per_tile * static_cast<double>(t.tiles())) {
       t.slots = std::max(fewest, t.slots / 2);
     }
     // With fewer slots than threads, part of each tile comes from another core's cache.
-    const auto vectors = static_cast<double>(t.vectors * (work_.sources * work_.source_phases() + targets * work_.target_phases()));
+    const auto vectors =
+        static_cast<double>(t.vectors * (work_.sources * work_.source_phases() + targets * work_.target_phases()));
     const double foreign = t.slots < machine_.threads ? kForeignVector * vectors : 0;
     const double per_task = static_cast<double>(ceil_div(work_.groups, t.group_parts)) *
                             ((per_tile + foreign) * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
@@ -126,7 +132,8 @@ class Search {
 
   double floats_held(const Tiling& t, Index targets) const {
     const auto target_vectors = static_cast<double>(targets * work_.target_phases() * t.vectors);
-    return static_cast<double>(lanes_) * (static_cast<double>(t.source_block) * source_vectors(t) + target_vectors * target_grids());
+    return static_cast<double>(lanes_) *
+           (static_cast<double>(t.source_block) * source_vectors(t) + target_vectors * target_grids());
   }
 
   /// One tile of one group, for `targets` of its targets.
@@ -149,7 +156,9 @@ class Search {
 
     // Runs of a depthwise layer follow each other in memory, unless its rows are cut.
     const bool cut_rows = t.counts.columns > 1 && work_.y.cells > 1;
-    const auto runs = [&](const SideAxis& y) { return cut_rows ? static_cast<double>((t.tile.rows + y.halo) * y.stride) : 1.0; };
+    const auto runs = [&](const SideAxis& y) {
+      return cut_rows ? static_cast<double>((t.tile.rows + y.halo) * y.stride) : 1.0;
+    };
     cycles += kRunStart * (sources * runs(work_.y.source) + target_channels * runs(work_.y.target));
     return cycles * std::max(1.0, footprint / kSecondLevel);
   }

@@ -6,7 +6,7 @@
 namespace shohin::kernels::cpu {
 
 struct ConvolutionWork {
-  Index images, lanes;  // Groups of interleaved images, and their size.
+  Index images, lanes;             // Groups of interleaved images, and their size.
   Index groups, sources, targets;  // The last two per group.
   Index taps;
   AxisTaps y, x;

@@ -17,7 +17,8 @@ struct Array {
   std::vector<double> values;
 
   explicit Array(Indices sizes, double fill = 0)
-      : shape(std::move(sizes)), values(std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>()), fill) {}
+      : shape(std::move(sizes)),
+        values(std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>()), fill) {}
 
   /// Broadcasts: `at` may have more axes, and any position on an axis of size 1.
   Index offset(const Indices& at) const {

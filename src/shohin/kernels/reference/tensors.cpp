@@ -25,14 +25,17 @@ Array map(Array x, const std::function<double(double)>& f) {
 Array zip(const Array& a, const Array& b, const std::function<double(double, double)>& f) {
   Indices shape(std::max(a.shape.size(), b.shape.size()), 1);
   for (const Indices& sizes : {a.shape, b.shape}) {
-    std::transform(sizes.rbegin(), sizes.rend(), shape.rbegin(), shape.rbegin(), [](Index i, Index j) { return std::max(i, j); });
+    std::transform(sizes.rbegin(), sizes.rend(), shape.rbegin(), shape.rbegin(),
+                   [](Index i, Index j) { return std::max(i, j); });
   }
   return generate(shape, [&](const Indices& at) { return f(a[at], b[at]); });
 }
 
 Array sum(const Array& x, const Indices& axes) { return reduce(x, axes, 0, std::plus<>()); }
 
-Array mean(const Array& x, const Indices& axes) { return zip(sum(x, axes), sum(Array(x.shape, 1), axes), std::divides<>()); }
+Array mean(const Array& x, const Indices& axes) {
+  return zip(sum(x, axes), sum(Array(x.shape, 1), axes), std::divides<>());
+}
 
 Array max(const Array& x, const Indices& axes) {
   return reduce(x, axes, -std::numeric_limits<double>::infinity(), [](double a, double b) { return std::max(a, b); });
@@ -81,7 +84,8 @@ Array per_channel(Array vector, const Array& x) {
   return vector;
 }
 
-Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Array& mean, const Array& variance, double epsilon) {
+Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Array& mean, const Array& variance,
+                 double epsilon) {
   return generate(x.shape, [&](const Indices& at) {
     const Index c = at[1];
     return (x[at] - mean.values[c]) / std::sqrt(variance.values[c] + epsilon) * gamma.values[c] + beta.values[c];

@@ -27,7 +27,8 @@ Array matmul(const Array& a, const Array& b);
 
 /// A vector, shaped to broadcast along the second axis of `x`.
 Array per_channel(Array vector, const Array& x);
-Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Array& mean, const Array& variance, double epsilon);
+Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Array& mean, const Array& variance,
+                 double epsilon);
 /// With the batch's own mean and biased variance.
 Array batch_norm(const Array& x, const Array& gamma, const Array& beta, double epsilon);
 

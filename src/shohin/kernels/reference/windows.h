@@ -13,8 +13,10 @@ struct Window {
 };
 
 Array convolution(const Array& x, const Array& weight, const Window&, Index groups);
-Array convolution_input_gradient(const Array& gradient, const Array& weight, const Indices& input_shape, const Window&, Index groups);
-Array convolution_weight_gradient(const Array& gradient, const Array& x, const Indices& weight_shape, const Window&, Index groups);
+Array convolution_input_gradient(const Array& gradient, const Array& weight, const Indices& input_shape, const Window&,
+                                 Index groups);
+Array convolution_weight_gradient(const Array& gradient, const Array& x, const Indices& weight_shape, const Window&,
+                                  Index groups);
 Array transposed_convolution(const Array& x, const Array& weight, const Window&, Index groups);
 
 enum class Pool : std::uint8_t { max, average, average_with_padding };

@@ -123,7 +123,7 @@ struct Block {
       using enum Function;
       const Term& term = stage->operand;
       switch (stage->function) {
-        // clang-format off
+          // clang-format off
         case relu: apply<relu>(term, at); break;
         case relu6: apply<relu6>(term, at); break;
         case silu: apply<silu>(term, at); break;

@@ -8,7 +8,8 @@ namespace {
 constexpr int kSingleRowVectors = 8;
 
 template <int Rows, int N>
-HWY_INLINE void multiply_tile(const ProductCall& call, Index vector, const float* weights, float* tile, bool accumulate) {
+HWY_INLINE void multiply_tile(const ProductCall& call, Index vector, const float* weights, float* tile,
+                              bool accumulate) {
   look_ahead(*call.lookahead, Rows * N * call.depth);
   const float* sources[N];
   Vector sums[Rows][N];
@@ -43,9 +44,8 @@ HWY_NOINLINE void multiply_column(const ProductCall& call, Index vector, const f
       const Index left = size - row;
       rows = left <= kTileRows ? left : left <= 2 * kTileRows ? (left + 1) / 2 : (left + 2) / 3;
       float* out = tile + (chunk + row) * call.tile_pitch + vector * kLanes;
-      with_constant<kTileRows>(rows, [&](auto r) SHOHIN_INLINE {
-        multiply_tile<r(), N>(call, vector, weights + row, out, accumulate);
-      });
+      with_constant<kTileRows>(
+          rows, [&](auto r) SHOHIN_INLINE { multiply_tile<r(), N>(call, vector, weights + row, out, accumulate); });
     }
   }
 }

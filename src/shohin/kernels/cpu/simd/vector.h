@@ -78,7 +78,8 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
 /// Fetches the share of the lookahead that is due for this many multiply-adds.
 HWY_INLINE void look_ahead(Lookahead& ahead, Index products) {
   Lookahead::Run* run = ahead.next;
-  for (auto due = static_cast<Index>(ahead.lines_per_product * static_cast<float>(products)) + 1; due > 0 && run != ahead.end;) {
+  for (auto due = static_cast<Index>(ahead.lines_per_product * static_cast<float>(products)) + 1;
+       due > 0 && run != ahead.end;) {
     const Index lines = HWY_MIN(due, run->lines);
     const float* at = run->at;
     for (Index i = 0; i < lines; ++i, at += kCacheLine) __builtin_prefetch(at, 0, 2);  // Into the second level.

@@ -41,7 +41,8 @@ struct Sampler {
     const Vector inside_y = hn::Clamp(y, splat(0), splat(static_cast<float>(warp.height - 1)));
     weight = hn::IfThenElseZero(hn::And(x == inside_x, y == inside_y), weight);
     if (hn::AllTrue(kTag, weight == splat(0))) return;  // Whole-pixel shifts need only one of the four.
-    const Integers pixel = hn::ConvertTo(kIntegers, inside_y) * integer(warp.width) + hn::ConvertTo(kIntegers, inside_x);
+    const Integers pixel =
+        hn::ConvertTo(kIntegers, inside_y) * integer(warp.width) + hn::ConvertTo(kIntegers, inside_x);
     Integers bytes = hn::GatherOffset(kIntegers, reinterpret_cast<const std::int32_t*>(pixels),
                                       images + pixel * integer(warp.channels));
     SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c, bytes = hn::ShiftRight<8>(bytes)) {

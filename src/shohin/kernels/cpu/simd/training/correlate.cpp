@@ -103,7 +103,8 @@ HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, flo
     }
   }
   SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
-    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) store(load(columns[j] + r * kChunk) + sums[r][j], columns[j] + r * kChunk);
+    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r)
+        store(load(columns[j] + r * kChunk) + sums[r][j], columns[j] + r * kChunk);
   }
 }
 
