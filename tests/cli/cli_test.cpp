@@ -13,6 +13,7 @@ class Shell : public ScratchFolder {
   Shell() { write_colour_classes(*this, "colours/", 20); }
 
   int run(const std::string& arguments) const {
+    // NOLINTNEXTLINE(bugprone-command-processor): the tests type what a user would.
     const int status = std::system(
         fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path().string(), SHOHIN_PROGRAM, arguments).c_str());
     return WEXITSTATUS(status);
@@ -78,6 +79,40 @@ TEST_CASE("a run's settings repeat it bit for bit, and the command line wins ove
   CHECK(shell.read("a/model.safetensors") != shell.read("c/model.safetensors"));
 }
 
+TEST_CASE("a settings file is read as people write it") {
+  const Shell shell;
+  std::filesystem::rename(shell / "colours", shell / "set #2");
+  shell.write("my.toml",
+              "\xef\xbb\xbf[train]\r\ndata = 'set #2'\r\nEpochs = 1\r\nweight_decay = 0.25\r\nsize = [16, "
+              "8]\r\naugment = ['flip', 'shift:2']\r\n");
+  shell.json("train --config my.toml --out a");
+  for (const char* line : {"epochs = 1", "weight-decay = 0.25", "size = \"16x8\"", "augment = \"flip,shift:2\""})
+    CHECK(shell.holds("a/settings.toml", line));
+  shell.json("train --config a/settings.toml --time 0.2s --out b");
+  CHECK_FALSE(shell.holds("b/settings.toml", "epochs"));
+}
+
+TEST_CASE("eval makes the cut that training made") {
+  const Shell shell;
+  shell.json("train colours --epochs 1 --val-fraction 0 --out all");
+  shell.check_bad_call("eval all colours --split val", "no val split");
+  shell.json("train colours --epochs 1 --val-fraction 0.3 --out some");
+  CHECK(shell.json("eval some colours --split val")["images"] == 12);
+}
+
+TEST_CASE("a run that diverges fails, and saves no model") {
+  const Shell shell;
+  CHECK(shell.run("train colours --epochs 2 --optimizer sgd --lr 1e6 --val-fraction 0 --out run") == 1);
+  CHECK(shell.holds("stderr", "lower"));
+  CHECK_FALSE(std::filesystem::exists(shell / "run/model.safetensors"));
+}
+
+TEST_CASE("a run that cannot start can be tried again in the same folder") {
+  const Shell shell;
+  shell.check_bad_call("train colours --model resnet18:0.1 --batch 1 --out run", "larger batch");
+  CHECK(shell.run("train colours --epochs 1 --out run") == 0);
+}
+
 TEST_CASE("a time limit ends the run") {
   const Shell shell;
   shell.json("train colours --time 1s --out run");
@@ -113,31 +148,39 @@ TEST_CASE("info and bench give their documented keys") {
 TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves no run folder") {
   const Shell shell;
   shell.write("typo.toml", "epoch = 3\n");
-  for (const auto& [arguments, words] :
-       std::vector<std::pair<std::string, std::string>>{{"", "Usage"},
-                                                        {"fly", "no command 'fly'"},
-                                                        {"train", "data is required"},
-                                                        {"train nowhere", "nowhere: No such file"},
-                                                        {"train colours --epocs 3", "--epocs"},
-                                                        {"train colours --epochs three", "--epochs: 'three'"},
-                                                        {"train colours --epochs 3 --time 1m", "not both"},
-                                                        {"train colours --time 10", "90s, 10m or 1.5h"},
-                                                        {"train colours --lr 0,01", "--lr: '0,01'"},
-                                                        {"train colours --batch 64", "the 28 training images"},
-                                                        {"train colours --size 4 --model resnet9", "max_pool"},
-                                                        {"train colours --optimizer lion", "sgd, adam, adamw"},
-                                                        {"train colours --model vgg", "snas:C@K-L-M"},
-                                                        {"train colours --model mobilenet-dense", "gives maps"},
-                                                        {"train colours --mean 0.5,0.5", "one mean and one std each"},
-                                                        {"train colours --device cuda", "no CUDA"},
-                                                        {"train colours --config typo.toml", "epoch"},
-                                                        {"train colours/red", "no dataset found"},
-                                                        {"eval resnet9 colours", "untrained"},
-                                                        {"predict colours colours", "not a run folder"},
-                                                        {"info typo.toml", "not a safetensors file"},
-                                                        {"bench resnet9 --size 8192 --batch 4096", "smaller batch"}}) {
+  for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
+           {"", "Usage"},
+           {"fly", "no command 'fly'"},
+           {"train", "data is required"},
+           {"train nowhere", "nowhere: No such file"},
+           {"train colours --epocs 3", "--epocs"},
+           {"train colours --epochs three", "--epochs: 'three'"},
+           {"train colours --epochs 3 --time 1m", "not both"},
+           {"train colours --time 10", "90s, 10m or 1.5h"},
+           {"train colours --lr 0,01", "--lr: '0,01'"},
+           {"train colours --batch 64", "the 28 training images"},
+           {"train colours --size 4 --model resnet9", "cannot take images of 4x4"},
+           {"train colours --optimizer lion", "sgd, adam, adamw"},
+           {"train colours --model vgg", "snas:C@K-L-M"},
+           {"train colours --model mobilenet-dense", "gives maps"},
+           {"train colours --mean 0.5,0.5", "one mean and one std each"},
+           {"train colours --device cuda", "no CUDA"},
+           {"train colours --config typo.toml", "typo.toml:1: `shohin train` has no option 'epoch'"},
+           {"train colours --limit 29", "the 28 training images"},
+           {"train colours --augment shift:12", "would leave nothing"},
+           {"train colours --mean 127", "from 0 to 1"},
+           {"train colours/red", "no dataset found"},
+           {"eval resnet9 colours", "untrained"},
+           {"predict colours colours", "not a run folder"},
+           {"info typo.toml", "not a safetensors file"},
+           {"bench resnet9 --size 8192 --batch 4096", "smaller batch"}}) {
     shell.check_bad_call(arguments, words);
   }
+  write_colour_classes(shell, "split/train/", 2);
+  write_colour_classes(shell, "split/val/", 1);
+  shell.check_bad_call("train split --val-fraction 0.5", "its own val split");
+  std::filesystem::rename(shell / "split/train/red", shell / "split/train/caf\xe9");
+  shell.check_bad_call("train split", "not UTF-8");
   shell.write("colours/red/broken.png", "not an image");
   shell.check_bad_call("train colours", "broken.png");
   CHECK_FALSE(std::filesystem::exists(shell / "runs"));

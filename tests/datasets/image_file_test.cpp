@@ -34,6 +34,15 @@ TEST_CASE("transparency is laid over white") {
   CHECK(read_image(folder.write("b.png", png_of({{1, 1}, 2, {0, 51}}))).pixels == Bytes{204});
 }
 
+TEST_CASE("a 16-bit image is read by its high bytes, unless they are all zero") {
+  // Two 8-bit channels have the bytes of one 16-bit channel. The decoder ignores the header's checksum.
+  const auto grey16 = [](Bytes bytes) { return png_of({{1, 1}, 2, std::move(bytes)}).replace(24, 2, "\x10\0"s); };
+  const ScratchFolder folder;
+  CHECK(read_image(folder.write("a.png", grey16({200, 7}))).pixels == Bytes{200});
+  CHECK(read_image(folder.write("a.png", grey16({0, 0}))).pixels == Bytes{0});
+  check_refused([&] { read_image(folder.write("a.png", grey16({0, 99}))); }, "only the lowest 8 of its 16 bits");
+}
+
 TEST_CASE("all eight EXIF orientations are turned upright") {
   // Stored as   0 1 2
   //             3 4 5   in grey levels of 40.

@@ -65,11 +65,25 @@ TEST_CASE("a class may be called train") {
   for (const char* name : {"train/a.png", "bus/a.png"})
     folder.write(name, png_of(tinted_noise({4, 4}, 0, digest(name))));
   CHECK(open(folder.path()).classes == Names{"bus", "train"});
+  folder.write("train/station/a.png", "");
+  check_refused([&] { open(folder.path()); }, "may be a split, or a class like bus");
+}
+
+TEST_CASE("splits are known by a word of their name, and unlabelled test images are no class") {
+  const ScratchFolder folder;
+  write_colour_classes(folder, "seg_train/", 10);
+  write_colour_classes(folder, "Validation Set/", 1);
+  folder.write("test1/images/a.png", "");
+  const Dataset data = open(folder.path());
+  CHECK(data.classes == Names{"blue", "red"});
+  CHECK(counts(data) == Shape{20, 2, 0});
+  CHECK(data.notes.size() == 1);
 }
 
 TEST_CASE("nothing is left out in silence") {
   const ScratchFolder folder;
   write_colour_classes(folder, "train/", 2);
+  write_colour_classes(folder, "test/", 1);
   for (const char* name : {"train/red/notes.txt", "train/loose.png", "extra/red/a.png"})
     folder.write(name, "something else");
   fs::create_directory(folder / "train/empty");

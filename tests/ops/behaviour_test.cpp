@@ -36,11 +36,13 @@ TEST_CASE("batch norm tracks the mean and the unbiased variance in training only
   eval(y, Mode::inference);
   CHECK(statistics() == Floats{0, 1});
   eval(y, Mode::training);
-  const Floats tracked = statistics();
-  CHECK(error_of(tracked, std::vector{0.1 * 3, 0.9 + 0.1 * 14 / 3}) < 1e-6);
+  CHECK(error_of(statistics(), std::vector{0.1 * 3, 0.9 + 0.1 * 14 / 3}) < 1e-6);
+  eval_all(open_cpu(), {y}, {.mode = Mode::training, .restart_statistics = true});
+  const Floats restarted = statistics();
+  CHECK(error_of(restarted, std::vector{3.0, 14.0 / 3}) < 1e-6);
   s.set_frozen(true);
   CHECK(eval(y, Mode::training) == eval(y, Mode::inference));
-  CHECK(statistics() == tracked);
+  CHECK(statistics() == restarted);
 }
 
 TEST_CASE("batch norm finds a small variance under a large mean") {
@@ -53,10 +55,8 @@ TEST_CASE("batch norm finds a small variance under a large mean") {
   }
 }
 
-TEST_CASE("batch norm stays finite on a single value") {
-  const Scope s;
-  CHECK(std::abs(eval(batch_norm(s, constant({1, 1, 1, 1}, {5})), Mode::training)[0]) < 1e-3);
-  CHECK(s.parameters()[2].read() == Floats{1});
+TEST_CASE("batch norm refuses to train on one value a channel, which would erase its input") {
+  check_refused([] { eval(batch_norm(Scope(), constant({1, 1, 1, 1}, {5})), Mode::training); }, "larger batch");
 }
 
 TEST_CASE("dropout draws anew for each run, seed and stream, at its rate, and only in training") {

@@ -51,12 +51,12 @@ TEST_CASE("training learns, over the steps and rates of its recipe") {
 
 TEST_CASE("a run that gets clearly worse on val ends with its earlier weights") {
   const Model model = confident_model();
-  const ImageCache val = dark_and_bright(0);
+  const ImageCache val = dark_and_bright(0, 16);
   Log log;
   train(model, {dark_and_bright(1), val}, kRecipe, open_cpu(), log);
   CHECK(log.kept.front());
   CHECK_FALSE(log.kept.back());
-  CHECK(score(model, val, open_cpu()).all.correct == 64);
+  CHECK(score(model, val, open_cpu()).all.correct == 16);
 }
 
 TEST_CASE("with a moving average the model ends as the average, which lags") {
@@ -70,6 +70,16 @@ TEST_CASE("with a moving average the model ends as the average, which lags") {
   };
   CHECK(final_weight(0.99F) > final_weight(0) + 0.2);
   CHECK(final_weight(0.99F) < 0.5);
+}
+
+TEST_CASE("after a few steps batch norm's statistics are the data's, not its starting values") {
+  const Scope s;
+  Model model = confident_model();
+  const Tensor x = model.network.inputs[0];
+  model.network.outputs = {linear(s / "out", batch_norm(s / "bn", reshape(x, {0, 1}) * 0.01F), 2)};
+  Observer silent;
+  train(model, {dark_and_bright(1), dark_and_bright(1, 0)}, {.epochs = 1, .batch = 64}, open_cpu(), silent);
+  CHECK((s / "bn").parameters()[2].read()[0] * 1e4 == doctest::Approx(64.0 / 63).epsilon(1e-3));
 }
 
 TEST_CASE("a loss that is not finite stops the run and says why") {

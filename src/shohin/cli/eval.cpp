@@ -12,23 +12,20 @@ void eval_command(Arguments arguments) {
   std::string name;
   std::string data;
   std::optional<std::size_t> split;
-  DataOptions options;
   std::vector<std::string> splits(kSplitNames.begin(), kSplitNames.end());
   splits.emplace_back(kAllSplits);
   parser.positional("model", name, "A model file or a run folder");
   parser.positional("data", data, "As for train, and cut into the same splits");
   parser.option("--split", split, choice(splits), "Default: test, or val if there is none");
-  parser.option("--val-fraction", options.val_fraction, real(0, 0.99), "As it was in training. Default: 0.1");
   parser.parse(arguments);
-  options.threads = parser.threads();
 
   const ModelSource source(name);
   const Model model = source.load_trained();
-  Dataset dataset = open_dataset(data, options);
+  Dataset dataset = open_dataset(data, {model.val_fraction, parser.threads()});
   print_notes(dataset);
   const std::string wanted = split ? splits[*split] : "";
   print_evaluation(source.file, model,
-                   evaluate(model, std::move(dataset), wanted, parser.open_device(), options.threads), parser.json());
+                   evaluate(model, std::move(dataset), wanted, parser.open_device(), parser.threads()), parser.json());
 }
 
 }  // namespace shohin::cli

@@ -9,7 +9,7 @@
 namespace shohin::cli {
 namespace {
 
-enum ExitCode : int { kDone = 0, kFault = 1, kBadInput = 2 };
+enum ExitCode : std::uint8_t { kDone = 0, kFault = 1, kBadInput = 2 };
 
 struct Command {
   std::string_view name, summary;

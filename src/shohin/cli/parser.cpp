@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "shohin/cli/config_file.h"
 #include "shohin/core/error.h"
 #include "shohin/core/host.h"
 #include "shohin/datasets/folder.h"
@@ -49,7 +50,7 @@ Kind<double> duration() {
 
 Kind<ImageSize> image_size() {
   return {"N|WxH", [](const std::string& word) {
-            const std::size_t by = word.find_first_of("xX");
+            const std::size_t by = word.find_first_of("xX,");
             const auto side = [](const std::string& digits) { return number_in<Index>(digits, 1, kLargestInputSide); };
             return ImageSize{side(word.substr(0, by)), side(by == std::string::npos ? word : word.substr(by + 1))};
           }};
@@ -63,17 +64,27 @@ Kind<std::size_t> choice(std::vector<std::string> words) {
           }};
 }
 
+Kind<std::vector<float>> reals(double least, double most) {
+  return {"X[,X,X]", [=](const std::string& words) {
+            std::vector<float> values;
+            for (const std::string& word : CLI::detail::split(words, ',')) {
+              values.push_back(static_cast<float>(number_in(CLI::detail::trim_copy(word), least, most)));
+            }
+            return values;
+          }};
+}
+
 Parser::Parser(const std::string& name, const std::string& summary, const std::string& examples)
-    : app_(std::make_unique<CLI::App>(summary, "shohin " + name)) {
+    : name_(name), app_(std::make_unique<CLI::App>(summary, "shohin " + name)) {
   app_->footer("Examples:\n" + examples);
   app_->get_formatter()->column_width(32);
-  app_->allow_config_extras(CLI::config_extras_mode::error);
 }
 
 Parser::~Parser() = default;
 
 void Parser::positional(const std::string& name, std::string& target, const std::string& help) {
-  app_->add_option(name, target, help)->required()->type_name("");
+  option(name, target, text(""), help);
+  required_.push_back(name);
 }
 
 void Parser::positional(const std::string& name, std::vector<std::string>& target, const std::string& help) {
@@ -82,43 +93,61 @@ void Parser::positional(const std::string& name, std::vector<std::string>& targe
 
 void Parser::flag(const std::string& name, bool& target, const std::string& help) {
   app_->add_flag(name, target, help);
-}
-
-void Parser::list(const std::string& name, std::vector<float>& target, const std::string& help) {
-  app_->add_option(name, target, help)->delimiter(',')->allow_extra_args(false)->type_name("X[,X,X]");
-}
-
-void Parser::add_option(const std::string& name, const std::string& placeholder, const std::string& help,
-                        std::function<void(const std::string&)> take) {
-  const auto take_or_explain = [name, take = std::move(take)](const std::string& word) {
-    try {
-      take(word);
-    } catch (const InputError& error) {
-      throw InputError("{}: {}", name, error.what());
-    }
+  takers_[name] = [&target, read = choice({"false", "true"}).read](const std::string& word) {
+    target = read(word) == 1;
   };
-  app_->add_option_function<std::string>(name, take_or_explain, help)->type_name(placeholder);
+}
+
+void Parser::add_option(const std::string& name, const std::string& placeholder, const std::string& help, Taker take) {
+  takers_[name] = std::move(take);
+  app_->add_option_function<std::string>(
+          name, [this, name](const std::string& word) { give(name, word, ""); }, help)
+      ->type_name(placeholder);
+}
+
+void Parser::give(const std::string& name, const std::string& word, const std::string& place) {
+  try {
+    takers_.at(name)(word);
+  } catch (const InputError& error) {
+    throw InputError("{}{}: {}", place, name, error.what());
+  }
+  std::erase(required_, name);
+}
+
+void Parser::apply_config(const std::string& path) {
+  const auto on_command_line = [&](const std::string& name) { return app_->count(name) > 0; };
+  for (const Setting& setting : read_config_file(path, name_)) {
+    const std::string name = takers_.contains(setting.option) ? setting.option : "--" + setting.option;
+    if (!takers_.contains(name) || name == "--config") {
+      throw InputError("{}: `shohin {}` has no option '{}'", setting.place, name_, setting.option);
+    }
+    const bool overruled =
+        std::ranges::count(alternatives_, name) > 0 && std::ranges::any_of(alternatives_, on_command_line);
+    if (!on_command_line(name) && !overruled) give(name, setting.value, setting.place + ": ");
+  }
 }
 
 void Parser::parse(Arguments arguments) {
   option("--threads", threads_, whole(1, kMaxThreads), "Default: every core that the process may use");
   option("--device", cuda_, choice({"cpu", "cuda"}), "This build has only cpu");
-  option("--isa", isa_, text("NAME"), fmt::format("The instruction set: {}", fmt::join(cpu_isas(), ", ")));
+  option("--isa", isa_, choice(cpu_isas()), "The instruction set. Default: the first");
   flag("--json", json_, "Print the result as one JSON object");
-  app_->set_config("--config", "", "Read options from a TOML file; the command line wins")->type_name("FILE");
+  option("--config", config_, text("FILE"), "Read options from a TOML file; the command line wins");
   try {
     app_->parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app_->help());
     throw HelpShown();
   } catch (const CLI::ParseError& error) {
-    throw InputError("{}; see `{} --help`", error.what(), app_->get_name());
+    throw InputError("{}; see `shohin {} --help`", error.what(), name_);
   }
+  if (config_) apply_config(*config_);
+  if (!required_.empty()) throw InputError("{} is required; see `shohin {} --help`", required_[0], name_);
   if (cuda_) throw InputError("--device: this build has no CUDA back end; use cpu");
 }
 
 int Parser::threads() const { return threads_ > 0 ? threads_ : available_cores(); }
 
-DevicePtr Parser::open_device() const { return open_cpu({threads(), isa_}); }
+DevicePtr Parser::open_device() const { return open_cpu({threads(), isa_ ? cpu_isas()[*isa_] : ""}); }
 
 }  // namespace shohin::cli

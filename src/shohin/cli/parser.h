@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -25,6 +26,8 @@ struct Kind {
 Kind<std::string> text(std::string placeholder);
 Kind<Index> whole(Index least, Index most = kMaxElements);
 Kind<double> real(double least, double most);
+/// Separated by commas.
+Kind<std::vector<float>> reals(double least, double most);
 /// "90s", "10m", "1.5h", in seconds.
 Kind<double> duration();
 /// "32" or "320x240".
@@ -43,8 +46,8 @@ class Parser {
   void positional(const std::string& name, std::string& target, const std::string& help);
   void positional(const std::string& name, std::vector<std::string>& target, const std::string& help);
   void flag(const std::string& name, bool& target, const std::string& help);
-  /// Numbers, separated by commas.
-  void list(const std::string& name, std::vector<float>& target, const std::string& help);
+  /// Options that replace each other: one on the command line overrules all of them in a file.
+  void alternatives(std::vector<std::string> names) { alternatives_ = std::move(names); }
 
   /// `target` may be an optional, and of any type that a T can be cast to.
   template <class T, class Target>
@@ -61,6 +64,8 @@ class Parser {
   DevicePtr open_device() const;
 
  private:
+  using Taker = std::function<void(const std::string&)>;
+
   template <class Target, class T>
   static void assign(Target& target, T value) {
     target = static_cast<Target>(std::move(value));
@@ -70,14 +75,19 @@ class Parser {
     target = static_cast<Target>(std::move(value));
   }
 
-  void add_option(const std::string& name, const std::string& placeholder, const std::string& help,
-                  std::function<void(const std::string&)> take);
+  void add_option(const std::string& name, const std::string& placeholder, const std::string& help, Taker);
+  void give(const std::string& name, const std::string& word, const std::string& place);
+  void apply_config(const std::string& path);
 
+  std::string name_;
   std::unique_ptr<CLI::App> app_;
+  std::map<std::string, Taker> takers_;
+  std::vector<std::string> required_, alternatives_;
+  std::optional<std::string> config_;
   bool json_ = false;
   bool cuda_ = false;
   int threads_ = 0;
-  std::string isa_;
+  std::optional<std::size_t> isa_;
 };
 
 }  // namespace shohin::cli

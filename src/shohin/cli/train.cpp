@@ -19,6 +19,7 @@ void declare(Parser& p, TrainRequest& request, std::string& out) {
   p.option("--model", w.model, text("MODEL"), fmt::format("{}, or a trained model to go on from", kZooNames));
   p.option("--epochs", w.epochs, whole(1, 1'000'000), "Passes over the training images");
   p.option("--time", w.seconds, duration(), "Fit the whole run into this time instead: 90s, 10m, 2h");
+  p.alternatives({"--epochs", "--time"});
   p.option("--out", out, text("DIR"), "The run folder. Default: the next of runs/1, runs/2, ...");
   p.option("--size", w.size, image_size(), "The network's input, to which images are stretched");
   p.option("--batch", w.batch, whole(1), "Images a step. Multiples of 16 are fastest");
@@ -35,19 +36,18 @@ void declare(Parser& p, TrainRequest& request, std::string& out) {
            "The share of a label that is spread over all classes");
   p.option("--ema", w.average_decay, real(0, 0.999999),
            "Keep the weights' moving average with this decay. Default: 0, none");
-  p.list("--mean", request.normalisation.mean, "Of pixels scaled to 0-1. Default: the training images' own");
-  p.list("--std", request.normalisation.std, "Likewise");
-  p.option("--val-fraction", request.data_options.val_fraction, real(0, 0.99),
+  p.option("--mean", request.normalisation.mean, reals(0, 1),
+           "Of pixels scaled to 0-1. Default: the training images' own");
+  p.option("--std", request.normalisation.std, reals(0.001, 1), "Likewise");
+  p.option("--val-fraction", request.val_fraction, real(0, 0.99),
            "The share to validate on if the data has no val. Default: 0.1");
   p.option("--limit", request.limit, whole(2), "Train on only this many images");
   p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
            "Of the first weights, the order and the augmentation");
 }
 
-/// A TOML string.
-std::string quoted(const std::string& text) {
-  return fmt::format("{0}{1}{0}", text.find('"') == std::string::npos ? '"' : '\'', text);
-}
+/// TOML's strings have JSON's escapes.
+std::string quoted(const std::string& text) { return to_text(text); }
 
 /// Every choice, in the form that --config reads.
 std::string settings_of(const TrainRequest& request, const Session& session) {
@@ -66,7 +66,8 @@ std::string settings_of(const TrainRequest& request, const Session& session) {
                   r.optimizer.weight_decay, r.optimizer.clip_norm, r.label_smoothing, r.average_decay);
   text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
                       fmt::join(p.normalisation.std, ", "));
-  text += fmt::format("val-fraction = {}\nseed = {}\n", request.data_options.val_fraction, r.seed);
+  text += fmt::format("seed = {}\n", r.seed);
+  if (!session.dataset().has_own_val) text += fmt::format("val-fraction = {}\n", session.model().val_fraction);
   if (request.limit) text += fmt::format("limit = {}\n", *request.limit);
   return text;
 }
@@ -99,13 +100,13 @@ void train_command(Arguments arguments) {
   std::string out;
   declare(parser, request, out);
   parser.parse(arguments);
-  request.data_options.threads = parser.threads();
+  request.threads = parser.threads();
   RunFolder::check_place(out, request.data);
 
   const DevicePtr device = parser.open_device();
   Session session(request, device);
   announce(session, *device);
-  const RunFolder folder(out, settings_of(request, session));
+  RunFolder folder(out, settings_of(request, session));
   const Evaluation evaluation = [&] {
     ProgressDisplay display;
     return session.run(folder, display);

@@ -12,9 +12,9 @@ namespace {
 
 class Lowering final : public Expansion {
  public:
-  Lowering(Mode mode, const Device& device) : mode_(mode), device_(device) {}
+  Lowering(const CompileOptions& options, const Device& device) : options_(options), device_(device) {}
 
-  Mode mode() const override { return mode_; }
+  const CompileOptions& options() const override { return options_; }
   const Device& device() const override { return device_; }
   void add_effect(Tensor effect) override { effects_.push_back(std::move(effect)); }
 
@@ -61,9 +61,9 @@ class Lowering final : public Expansion {
 
   Tensors lower_once(const Node& node, const std::string& name) {
     const Tensors inputs = translate(node.inputs);
-    std::optional<Attributes> attributes = node.op->attributes();
+    const std::optional<Attributes> attributes = node.op->attributes();
     if (!attributes) return expand(node.op, inputs, name);
-    Signature signature{{}, node.op->name(), std::move(*attributes)};
+    Signature signature{{}, node.op->name(), *attributes};
     for (const Tensor& in : inputs) std::get<0>(signature).emplace_back(in ? &in.node() : nullptr, in.index());
     if (const auto equal = merged_.find(signature); equal != merged_.end()) return equal->second;
     return merged_[std::move(signature)] = expand(node.op, inputs, name);
@@ -82,7 +82,7 @@ class Lowering final : public Expansion {
     return outputs;
   }
 
-  Mode mode_;
+  const CompileOptions& options_;
   const Device& device_;
   Tensor counter_;
   Tensors effects_;
@@ -106,9 +106,9 @@ void hoist_constants(Tensors& nodes) {
 
 }  // namespace
 
-Lowered lower(const Tensors& outputs, Mode mode, const Device& device) {
-  Lowered lowered = Lowering(mode, device).run(outputs);
-  if (mode == Mode::inference) hoist_constants(lowered.nodes);
+Lowered lower(const Tensors& outputs, const CompileOptions& options, const Device& device) {
+  Lowered lowered = Lowering(options, device).run(outputs);
+  if (options.mode == Mode::inference) hoist_constants(lowered.nodes);
   return lowered;
 }
 

@@ -14,6 +14,6 @@ struct Lowered {
   Tensor random_counter;
 };
 
-Lowered lower(const Tensors& outputs, Mode, const Device&);
+Lowered lower(const Tensors& outputs, const CompileOptions&, const Device&);
 
 }  // namespace shohin

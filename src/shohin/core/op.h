@@ -17,6 +17,13 @@ using Attributes = std::map<std::string, std::vector<double>, std::less<>>;
 
 enum class Mode : std::uint8_t { inference, training };
 
+struct CompileOptions {
+  Mode mode = Mode::inference;
+  std::uint64_t seed = 0;           // Of dropout.
+  bool restart_statistics = false;  // In training, batch norm's running statistics become the batch's own.
+  bool fuse = true;                 // False stores every intermediate value, to check or measure fusion.
+};
+
 /// A set of input positions, one bit each.
 using InputSet = std::uint32_t;
 inline constexpr InputSet kAllInputs = ~InputSet{0};
@@ -58,7 +65,7 @@ class Expansion {
  public:
   virtual ~Expansion() = default;
 
-  virtual Mode mode() const = 0;
+  virtual const CompileOptions& options() const = 0;
   virtual const Device& device() const = 0;
   /// Two 64-bit integers as bytes: the plan's seed and the number of its run.
   virtual Tensor random_counter() = 0;

@@ -90,7 +90,7 @@ struct Plan::State {
   State(DevicePtr on, const Tensors& outputs, const CompileOptions& options)
       : device(std::move(on)),
         requested(outputs),
-        lowered(lower(outputs, options.mode, *device)),
+        lowered(lower(outputs, options, *device)),
         program(fuse(lowered, options.fuse)),
         waves(schedule(program)),
         assumptions(options.mode == Mode::training || !waves.written.empty() ? parameters_of(outputs) : Parameters()),

@@ -6,12 +6,6 @@
 
 namespace shohin {
 
-struct CompileOptions {
-  Mode mode = Mode::inference;
-  std::uint64_t seed = 0;  // Of dropout.
-  bool fuse = true;        // False stores every intermediate value, to check or measure fusion.
-};
-
 /// One thread at a time may use a plan, and the parameters that it shares with others.
 class Plan {
  public:

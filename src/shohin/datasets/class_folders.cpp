@@ -1,6 +1,9 @@
 // A folder of images for each class, either at the top or inside a folder for each split.
 #include <algorithm>
 #include <map>
+#include <set>
+#include <sstream>
+#include <utility>
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/image_file.h"
@@ -11,12 +14,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// By a word of its name, as in "Test", "seg_train" or "validation set".
 std::optional<Split> split_named(const fs::path& folder) {
   static const std::map<std::string, Split> names{{"train", kTrain}, {"training", kTrain}, {"val", kVal},
                                                   {"valid", kVal},   {"validation", kVal}, {"dev", kVal},
                                                   {"test", kTest},   {"testing", kTest}};
-  const auto found = names.find(lower_case(folder.filename().string()));
-  return found == names.end() ? std::nullopt : std::optional(found->second);
+  std::string name = lower_case(folder.filename().string());
+  std::ranges::replace_if(name, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  std::istringstream words(name);
+  for (std::string word; words >> word;) {
+    if (names.contains(word)) return names.at(word);
+  }
+  return std::nullopt;
+}
+
+/// Whether the folders at the top are splits rather than classes, one of which may well be "train".
+bool holds_splits(const Folder& root) {
+  std::set<Split> splits;
+  const fs::path* nested = nullptr;  // A folder with a split's name, and folders inside.
+  const fs::path* other = nullptr;   // A folder of images with another name.
+  for (const fs::path& path : root.folders) {
+    const auto split = split_named(path);
+    if (split) splits.insert(*split);
+    if (split && !Folder(path).folders.empty()) nested = &path;
+    if (!split && !other && std::ranges::any_of(files_below(path), looks_like_image)) other = &path;
+  }
+  if (!nested && !other && splits.size() > 1) {
+    throw InputError("{} has no folders inside; put the images of each class into a folder of its own there",
+                     root.folders.back().string());
+  }
+  if (nested && other && splits.size() == 1) {
+    throw InputError(
+        "{} may be a split, or a class like {}. If it is the data, give that folder itself; if it is a class, "
+        "move its images out of their subfolders",
+        nested->string(), other->filename().string());
+  }
+  return nested != nullptr;
 }
 
 class Reader {
@@ -46,6 +79,7 @@ class Reader {
 
   std::optional<Dataset> finish(bool is_split) {
     if (files_.empty()) return std::nullopt;
+    for (const Split split : {kVal, kTest}) leave_out_if_unlabelled(split);
     Dataset dataset{.format = "class folders", .is_split = is_split, .notes = std::move(notes_)};
     std::map<std::string, std::string> spellings;
     for (const auto& [name, splits] : files_) {
@@ -70,6 +104,18 @@ class Reader {
                                [&](Split s) { return !files_.at(a)[s].empty() && !files_.at(b)[s].empty(); });
   }
 
+  /// A competition's test/images/ is a folder of unlabelled images, and not a class.
+  void leave_out_if_unlabelled(Split split) {
+    const auto count_in = [&](Split s) {
+      return std::ranges::count_if(files_, [&](const auto& entry) { return !entry.second[s].empty(); });
+    };
+    if (count_in(split) != 1 || count_in(kTrain) == 0) return;
+    const auto only = std::ranges::find_if(files_, [&](const auto& entry) { return !entry.second[split].empty(); });
+    if (!only->second[kTrain].empty()) return;
+    note(std::exchange(only->second[split], {}), "in no class of the training images");
+    if (std::ranges::all_of(only->second, &Paths::empty)) files_.erase(only);
+  }
+
   void leave_out_loose_images(const Folder& folder) {
     Paths loose;
     std::ranges::copy_if(folder.files, std::back_inserter(loose), looks_like_image);
@@ -89,14 +135,7 @@ class Reader {
 }  // namespace
 
 std::optional<Dataset> read_class_folders(const Folder& root) {
-  // A folder of pictures of trains is a class, and a folder "train" of folders is a split.
-  const bool is_split = std::ranges::any_of(
-      root.folders, [](const fs::path& path) { return split_named(path) && !Folder(path).folders.empty(); });
-  if (!is_split && !root.folders.empty() &&
-      std::ranges::all_of(root.folders, [](const fs::path& path) { return split_named(path).has_value(); })) {
-    throw InputError("{} has no folders inside; put the images of each class into a folder of its own there",
-                     root.folders.back().string());
-  }
+  const bool is_split = holds_splits(root);
   // A lone folder is a wrapper around the data, unless the images lie right in it.
   if (!is_split && root.folders.size() == 1 && !Folder(root.folders[0]).folders.empty()) return std::nullopt;
   Reader reader;

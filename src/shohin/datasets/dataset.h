@@ -25,6 +25,7 @@ struct Dataset {
   std::vector<std::string> classes;
   std::array<Samples, kSplitNames.size()> splits;
   bool is_split = true;            // If not, everything is in `splits[kTrain]`.
+  bool has_own_val = false;        // As opposed to one that was cut.
   bool may_flip = false;           // A known set, whose labels hold for mirror images.
   std::vector<std::string> notes;  // What the user should know, such as files that were left out.
 };

@@ -52,11 +52,16 @@ Normalisation ImageCache::statistics() const {
 
 ImageSurvey survey(const Samples& samples, int threads) {
   const Index count = std::min<Index>(15, std::ssize(samples));
+  const auto size_of = [](const Sample& sample) {
+    return sample.file.empty() ? sample.image.size : read_image(sample.file).size;
+  };
   std::vector<ImageSize> sizes(count);
-  for_each_sample(count, threads, [&](Index i) {
-    const Sample& sample = samples[i * std::ssize(samples) / count];
-    sizes[i] = sample.file.empty() ? sample.image.size : read_image(sample.file).size;
-  });
+  try {
+    for_each_sample(count, threads, [&](Index i) { sizes[i] = size_of(samples[i * std::ssize(samples) / count]); });
+  } catch (const InputError&) {
+    for_each_sample(std::ssize(samples), threads, [&](Index i) { size_of(samples[i]); });  // Names all bad files.
+    throw;
+  }
   const auto median = [&](Index ImageSize::* side) {
     std::ranges::sort(sizes, {}, side);
     return sizes[count / 2].*side;

@@ -104,6 +104,16 @@ Image upright(Image image, int orientation) {
   return result;
 }
 
+/// Whether a 16-bit image has something in it although its `high_bytes` are all zero.
+bool loses_everything(const Bytes& file, std::span<const stbi_uc> high_bytes) {
+  if (std::ranges::max(high_bytes) > 0) return false;
+  int ignored = 0;
+  const std::unique_ptr<stbi_us, decltype(&stbi_image_free)> wide(
+      stbi_load_16_from_memory(file.data(), static_cast<int>(file.size()), &ignored, &ignored, &ignored, 0),
+      stbi_image_free);
+  return wide && std::ranges::max(std::span(wide.get(), high_bytes.size())) > 0;
+}
+
 /// `channels` counts the alpha channel, if there is one.
 Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
   const Index count = size.width * size.height;
@@ -143,6 +153,11 @@ Image read_image(const std::filesystem::path& path) {
   if (!pixels || width < 1 || height < 1) {
     throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format->name,
                      pixels ? "no pixels" : stbi_failure_reason());
+  }
+  if (stbi_is_16_bit_from_memory(bytes.data(), length) != 0 &&
+      loses_everything(bytes, {pixels.get(), std::size_t{1} * width * height * channels})) {
+    throw InputError("{}: it uses only the lowest 8 of its 16 bits, and would be read as black; save it with 8 bits",
+                     path.string());
   }
   return upright(opaque(pixels.get(), {width, height}, channels), format->name == "JPEG" ? orientation_of(bytes) : 1);
 }

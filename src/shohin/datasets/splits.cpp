@@ -24,8 +24,9 @@ std::map<Index, std::vector<Index>> by_class(const Samples& samples) {
 
 void cut_missing_splits(Dataset& dataset, const DataOptions& options) {
   const double test = dataset.is_split ? 0 : kTestFraction;
-  const double val = dataset.splits[kVal].empty() ? options.val_fraction : 0;
-  if (!(val >= 0 && val + test < 1)) throw InputError("a validation fraction of {} leaves nothing to train on", val);
+  dataset.has_own_val = !dataset.splits[kVal].empty();
+  const double val = dataset.has_own_val ? 0 : options.val_fraction;
+  if (val < 0 || val + test >= 1) throw InputError("a validation fraction of {} leaves nothing to train on", val);
   if (val + test == 0) return;
 
   Samples samples = std::exchange(dataset.splits[kTrain], {});

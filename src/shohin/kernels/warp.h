@@ -9,7 +9,7 @@ namespace shohin::kernels {
 
 /// The rows of a warp's settings. Output pixel (x, y) is sampled bilinearly at
 /// (xx * x + xy * y + x0, yx * x + yy * y + y0), black outside the image. It is 0 inside the half-open box.
-enum WarpSetting : int { kXx, kXy, kX0, kYx, kYy, kY0, kLeft, kTop, kRight, kBottom, kWarpSettings };
+enum WarpSetting : std::uint8_t { kXx, kXy, kX0, kYx, kYy, kY0, kLeft, kTop, kRight, kBottom, kWarpSettings };
 
 inline constexpr int kMaxImageChannels = 4;
 

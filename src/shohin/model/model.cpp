@@ -1,6 +1,6 @@
 #include "shohin/model/model.h"
 
-#include "shohin/core/error.h"
+#include "shohin/model/json.h"
 
 namespace shohin {
 
@@ -11,6 +11,10 @@ void Model::check() const {
     throw InputError("the network has {} output(s) for {} task(s)", outputs.size(), tasks.size());
   }
   for (std::size_t i = 0; i < tasks.size(); ++i) {
+    for (const std::string& name : tasks[i].classes) {
+      if (Json::parse(to_text(name)) != name)
+        throw InputError("the class name {} is not UTF-8; rename it", to_text(name));
+    }
     if (outputs[i].shape() == Shape{1, std::ssize(tasks[i].classes)}) continue;
     throw InputError("task '{}' has {} classes, but the network's output has the shape {}", tasks[i].name,
                      tasks[i].classes.size(), to_string(outputs[i].shape()));

@@ -17,6 +17,8 @@ struct Model {
   Graph network;             // From one input, [batch, channels, height, width], to one output per task.
   Preprocessing preprocessing;
   std::vector<Task> tasks;
+  /// The share that training cut off for validation, where the data had none. Later commands make the same cut.
+  double val_fraction = 0.1;
 
   /// Throws an InputError unless the network takes the preprocessed images and has the tasks' outputs.
   void check() const;

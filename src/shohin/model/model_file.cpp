@@ -19,7 +19,7 @@ const std::string& field(const Safetensors& file, const std::string& key) {
 /// Covers the contents, not the container, so other tools may reorder the file or add metadata.
 std::string checksum(const Safetensors& file) {
   std::string digests;
-  for (const char* key : {"shohin.preprocessing", "shohin.tasks", "shohin.graph"})
+  for (const char* key : {"shohin.preprocessing", "shohin.tasks", "shohin.training", "shohin.graph"})
     digests += std::to_string(digest(field(file, key)));
   for (const auto& [name, entry] : file.tensors) {
     digests += std::to_string(
@@ -69,6 +69,7 @@ Bytes encode(const Model& model) {
                    {"shohin.architecture", model.architecture},
                    {"shohin.preprocessing", write_preprocessing(model.preprocessing)},
                    {"shohin.tasks", write_tasks(model.tasks)},
+                   {"shohin.training", to_text({{"val_fraction", model.val_fraction}})},
                    {"shohin.graph", write_graph(model.network, file)}};
   file.metadata.emplace("shohin.checksum", checksum(file));
   return encode(file);
@@ -84,7 +85,9 @@ Model decode_model(std::span<const std::uint8_t> bytes) {
     throw InputError("its contents do not match its checksum; copy it again");
   Model model{.architecture = field(file, "shohin.architecture"),
               .preprocessing = read_json(field(file, "shohin.preprocessing"), read_preprocessing),
-              .tasks = read_json(field(file, "shohin.tasks"), read_tasks)};
+              .tasks = read_json(field(file, "shohin.tasks"), read_tasks),
+              .val_fraction = read_json(field(file, "shohin.training"),
+                                        [](const Json& json) -> double { return json.at("val_fraction"); })};
   const Preprocessing& p = model.preprocessing;
   model.network =
       read_graph(field(file, "shohin.graph"), {input("images", {1, p.channels, p.size.height, p.size.width})}, file);

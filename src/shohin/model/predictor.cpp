@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <stdexcept>
 
 #include "shohin/ops/softmax.h"
 
@@ -47,6 +49,9 @@ std::vector<std::vector<Classification>> Predictor::predict(std::span<const std:
       for (Index i = 0; i < static_cast<Index>(bytes) / image_bytes_; ++i) {
         const auto scores = std::span(all).subspan(i * classes, classes);
         const auto best = std::ranges::max_element(scores);
+        if (std::isnan(*best))
+          throw std::runtime_error(
+              "the model's outputs are not finite: its training diverged; train with a lower learning rate");
         results[task].push_back({best - scores.begin(), *best});
       }
     }

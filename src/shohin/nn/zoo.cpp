@@ -51,7 +51,11 @@ Composition parse_composition(std::string_view name, std::string_view text) {
 
 Graph ZooNetwork::build(Index channels, Index height, Index width, Index outputs, std::uint64_t seed) const {
   const Tensor images = input("images", {1, channels, height, width});
-  return {{images}, {record(Scope(seed), images, outputs)}};
+  try {
+    return {{images}, {record(Scope(seed), images, outputs)}};
+  } catch (const InputError& error) {
+    throw InputError("the network cannot take images of {}x{}; choose another size ({})", width, height, error.what());
+  }
 }
 
 std::optional<ZooNetwork> find_in_zoo(std::string_view name) {

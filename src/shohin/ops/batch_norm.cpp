@@ -12,7 +12,7 @@ namespace shohin {
 namespace {
 
 bool uses_batch_statistics(const Tensor& running_mean, const Expansion& expansion) {
-  return expansion.mode() == Mode::training && !Parameter::from(running_mean).value().frozen();
+  return expansion.options().mode == Mode::training && !Parameter::from(running_mean).value().frozen();
 }
 
 /// From mean, variance, gamma and beta to inverse_std, centre, scale and shift.
@@ -113,8 +113,12 @@ class BatchNorm final : public SavedOp {
  private:
   void track(const Tensors& in, const ChannelMoments& moments, Expansion& expansion) const {
     const Index count = in[kX].elements() / in[kX].size(1);
-    if (count == 1) return;  // One value says nothing about a variance.
-    const auto momentum = static_cast<float>(number("momentum"));
+    if (count == 1)
+      throw InputError(
+          "batch_norm: the shape {} has one value a channel, which cannot be normalised; train with a larger batch or "
+          "size",
+          to_string(in[kX].shape()));
+    const float momentum = expansion.options().restart_statistics ? 1 : static_cast<float>(number("momentum"));
     const float unbiased = static_cast<float>(count) / static_cast<float>(count - 1);
     const Tensor keep = scalar(1 - momentum);
     expansion.add_effect(blend(Parameter::from(in[kMean]).value(), keep, moments.mean, scalar(momentum)));

@@ -39,7 +39,7 @@ class Dropout final : public SavedOp {
   }
 
   Tensors expand(const Tensors& inputs, Expansion& expansion) const override {
-    if (expansion.mode() == Mode::inference || number("rate") == 0) return inputs;
+    if (expansion.options().mode == Mode::inference || number("rate") == 0) return inputs;
     return {inputs[0] *
             record<DropMask>({expansion.random_counter()}, inputs[0].shape(), number("rate"), integer("stream"))};
   }

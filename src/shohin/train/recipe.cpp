@@ -89,6 +89,12 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
   r.batch = wishes.batch.value_or(std::min(default_batch(c.images), fitting));
   r.augmentation = wishes.augmentation.value_or(default_augmentation(c, size, epochs));
+  if (const Augmentation& a = r.augmentation;
+      wishes.augmentation &&
+      (a.shift >= std::min(size.width, size.height) || a.cutout >= 2 * std::max(size.width, size.height))) {
+    throw InputError("the augmentation {} would leave nothing of an image of {}x{}", a.to_string(), size.width,
+                     size.height);
+  }
   r.label_smoothing = wishes.label_smoothing.value_or(0.1F);
   r.average_decay = wishes.average_decay.value_or(0);
 

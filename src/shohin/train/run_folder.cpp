@@ -11,6 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDefaultParent = "runs";
+constexpr std::string_view kSettingsFile = "settings.toml";
+constexpr std::string_view kMetricsFile = "metrics.csv";
 
 void check_unused(const fs::path& path) {
   std::error_code error;
@@ -44,17 +46,24 @@ RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move
     fs::create_directories(path_, error);
   }
   if (error) throw InputError("cannot create {}: {}; give --out another folder", path_.string(), error.message());
-  write_file_atomically(path_ / "settings.toml", settings);
+  write_file_atomically(path_ / kSettingsFile, settings);
   append_metrics("epoch,seconds,learning_rate,loss,val_accuracy");
 }
 
+RunFolder::~RunFolder() {
+  if (recorded_) return;
+  std::error_code ignored;
+  for (const std::string_view file : {kSettingsFile, kMetricsFile}) fs::remove(path_ / file, ignored);
+}
+
 void RunFolder::append_metrics(std::string_view line) const {
-  const fs::path path = path_ / "metrics.csv";
+  const fs::path path = path_ / kMetricsFile;
   if (!(std::ofstream(path, std::ios::app) << line << '\n' << std::flush))
     throw InputError("cannot write {}", path.string());
 }
 
-void RunFolder::record(const Progress& p, const std::optional<Scores>& val) const {
+void RunFolder::record(const Progress& p, const std::optional<Scores>& val) {
+  recorded_ = true;
   append_metrics(fmt::format("{},{:.2f},{:.6g},{:.6g},{}", p.epoch, p.seconds, p.rate, p.loss,
                              val ? fmt::format("{:.6g}", val->all.share()) : ""));
 }

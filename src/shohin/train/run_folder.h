@@ -17,16 +17,21 @@ class RunFolder {
 
   /// Creates `path` or, if that is empty, the first free one of runs/1, runs/2 and so on.
   RunFolder(std::filesystem::path path, std::string_view settings);
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  /// A run that failed before its first epoch ended takes its two files with it, so that it can be tried again.
+  ~RunFolder();
 
   std::filesystem::path model_path() const { return path_ / kModelFile; }
 
-  void record(const Progress&, const std::optional<Scores>& val) const;
+  void record(const Progress&, const std::optional<Scores>& val);
   void save(const Model&) const;
 
  private:
   void append_metrics(std::string_view line) const;
 
   std::filesystem::path path_;
+  bool recorded_ = false;
 };
 
 }  // namespace shohin

@@ -13,7 +13,7 @@ namespace {
 /// Writes each epoch into the run folder, and the model now and then, so that a killed run leaves one.
 class Recorder final : public Observer {
  public:
-  Recorder(const RunFolder& folder, const Model& model, Observer& next) : folder_(folder), model_(model), next_(next) {}
+  Recorder(RunFolder& folder, const Model& model, Observer& next) : folder_(folder), model_(model), next_(next) {}
 
   void on_step(const Progress& progress) override { next_.on_step(progress); }
 
@@ -28,7 +28,7 @@ class Recorder final : public Observer {
   }
 
  private:
-  const RunFolder& folder_;
+  RunFolder& folder_;
   const Model& model_;
   Observer& next_;
   Stopwatch since_save_;
@@ -39,10 +39,18 @@ Split most_independent(const Splits& splits) {
   return splits[kTest].size() > 0 ? kTest : splits[kVal].size() > 0 ? kVal : kTrain;
 }
 
-void check_trainable(const Dataset& dataset, const std::string& location) {
-  if (dataset.splits[kTrain].empty()) throw InputError("{}: it has no training images", location);
+Dataset read_data(const TrainRequest& request, double val_fraction) {
+  Dataset dataset = open_dataset(request.data, {val_fraction, request.threads});
+  Samples& samples = dataset.splits[kTrain];
+  if (samples.empty()) throw InputError("{}: it has no training images", request.data);
   if (dataset.classes.size() < 2)
-    throw InputError("{}: its only class is '{}', and a classifier needs two", location, dataset.classes[0]);
+    throw InputError("{}: its only class is '{}', and a classifier needs two", request.data, dataset.classes[0]);
+  if (request.val_fraction && dataset.has_own_val)
+    throw InputError("{}: it has its own val split; leave out --val-fraction", request.data);
+  if (request.limit > std::ssize(samples))
+    throw InputError("--limit is more than the {} training images", samples.size());
+  if (request.limit) keep_only(samples, *request.limit);
+  return dataset;
 }
 
 void note_unlearnable_classes(Dataset& dataset) {
@@ -53,13 +61,12 @@ void note_unlearnable_classes(Dataset& dataset) {
   }
 }
 
-Model new_model(const std::string& name, const ZooNetwork& network, ImageSize size, Index channels,
-                const Dataset& dataset, std::uint64_t seed) {
-  if (network.dense) throw InputError("{} gives maps, and this data has a class for each image; use mobilenet", name);
-  return {.architecture = name,
-          .network = network.build(channels, size.height, size.width, std::ssize(dataset.classes), seed),
-          .preprocessing = {size, channels},
-          .tasks = {{.classes = dataset.classes}}};
+Graph new_network(const Model& model, std::uint64_t seed) {
+  const ZooNetwork zoo = find_in_zoo(model.architecture).value();
+  if (zoo.dense)
+    throw InputError("{} gives maps, and this data has a class for each image; use mobilenet", model.architecture);
+  const Preprocessing& p = model.preprocessing;
+  return zoo.build(p.channels, p.size.height, p.size.width, std::ssize(model.tasks[0].classes), seed);
 }
 
 /// One value stands for all channels.
@@ -69,46 +76,48 @@ void override_with(std::vector<float>& values, const std::vector<float>& given) 
 
 }  // namespace
 
-Session::Session(const TrainRequest& request, DevicePtr device)
-    : device_(std::move(device)), dataset_(open_dataset(request.data, request.data_options)) {
+Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
   const Wishes& wishes = request.wishes;
-  const int threads = request.data_options.threads;
-  Samples& samples = dataset_.splits[kTrain];
-  if (request.limit) keep_only(samples, *request.limit);
-  check_trainable(dataset_, request.data);
-  const Circumstances circumstances{std::ssize(samples), survey(samples, threads), dataset_.may_flip,
+  const bool goes_on = wishes.model && !ModelSource(*wishes.model).zoo;
+  if (goes_on) model_ = ModelSource(*wishes.model).load_trained();
+  model_.val_fraction = request.val_fraction.value_or(model_.val_fraction);
+  dataset_ = read_data(request, model_.val_fraction);
+  const Samples& samples = dataset_.splits[kTrain];
+  const Circumstances circumstances{std::ssize(samples), survey(samples, request.threads), dataset_.may_flip,
                                     device_->nominal_macs_per_second()};
 
-  ImageSize size = wishes.size.value_or(choose_size(circumstances));
-  const std::string name = wishes.model ? *wishes.model : choose_network(wishes, circumstances, size);
-  if (const auto zoo = wishes.model ? ModelSource(name).zoo : find_in_zoo(name)) {
-    model_ = new_model(name, *zoo, size, circumstances.survey.channels, dataset_, wishes.seed);
-  } else {
-    model_ = ModelSource(name).load_trained();
-    size = model_.preprocessing.size = wishes.size.value_or(model_.preprocessing.size);
+  Preprocessing& preprocessing = model_.preprocessing;
+  preprocessing.size = wishes.size.value_or(goes_on ? preprocessing.size : choose_size(circumstances));
+  if (goes_on) {
     relabel(dataset_, model_.tasks[0].classes);
+  } else {
+    model_.architecture = wishes.model ? *wishes.model : choose_network(wishes, circumstances, preprocessing.size);
+    model_.tasks = {{.classes = dataset_.classes}};
+    preprocessing.channels = circumstances.survey.channels;
+    model_.network = new_network(model_, wishes.seed);
   }
   note_unlearnable_classes(dataset_);
-  Preprocessing& preprocessing = model_.preprocessing;
-  const Tensor image = input("image", {1, preprocessing.channels, size.height, size.width});
-  recipe_ = choose_recipe(wishes, circumstances, size, summarise(model_.network({image})).total.macs);
+  const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
+  recipe_ = choose_recipe(wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
 
-  for (Samples& split : dataset_.splits) images_.emplace_back(std::exchange(split, {}), preprocessing, threads);
+  for (Samples& split : dataset_.splits) images_.emplace_back(std::exchange(split, {}), preprocessing, request.threads);
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
   override_with(preprocessing.normalisation.mean, request.normalisation.mean);
   override_with(preprocessing.normalisation.std, request.normalisation.std);
   model_.check();
 }
 
-Evaluation Session::run(const RunFolder& folder, Observer& observer) {
+Evaluation Session::run(RunFolder& folder, Observer& observer) {
   const Split split = most_independent(images_);
   Recipe remaining = recipe_;
   // However slow the loading was, an untrained model would help nobody.
   remaining.seconds = std::max(recipe_.seconds - clock_.seconds(), recipe_.seconds / 2);
   Recorder recorder(folder, model_, observer);
   train(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_, recorder);
+  // Scoring comes first: it fails on a model that has diverged.
+  Evaluation evaluation{kSplitNames.at(split), score(model_, images_[split], device_)};
   folder.save(model_);
-  return {kSplitNames.at(split), score(model_, images_[split], device_)};
+  return evaluation;
 }
 
 Evaluation evaluate(const Model& model, Dataset dataset, std::string split, const DevicePtr& device, int threads) {

@@ -8,7 +8,8 @@ namespace shohin {
 
 struct TrainRequest {
   std::string data;
-  DataOptions data_options;
+  int threads = available_cores();  // For reading it.
+  std::optional<double> val_fraction;
   std::optional<Index> limit;  // Of training images.
   Wishes wishes;
   Normalisation normalisation;  // If empty, the training images' own.
@@ -31,7 +32,7 @@ class Session {
   const Recipe& recipe() const { return recipe_; }
 
   /// Trains, keeps the folder up to date, and scores the result on the most independent split there is.
-  Evaluation run(const RunFolder&, Observer&);
+  Evaluation run(RunFolder&, Observer&);
 
  private:
   Stopwatch clock_;

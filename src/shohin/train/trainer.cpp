@@ -11,6 +11,20 @@
 namespace shohin {
 namespace {
 
+void feed(Plan& plan, const ImageBatch& images, const Batch& batch) {
+  plan.set(images.pixels, batch.pixels);
+  plan.set(images.settings, as_floats(batch.settings));
+}
+
+/// A running variance starts at 1, and needs a hundred steps to come down to the 0.001 of a depthwise layer.
+/// Starting from a real batch makes short runs and early epochs score what they have learnt.
+void start_statistics(const Batch& batch, const Model& model, const DevicePtr& device) {
+  const ImageBatch images(model.preprocessing, std::ssize(batch.labels));
+  Plan plan = compile(device, model.network({images.images}), {.mode = Mode::training, .restart_statistics = true});
+  feed(plan, images, batch);
+  plan.run();
+}
+
 /// Augmentation, forward, backward and update, as one plan.
 class TrainingStep {
  public:
@@ -25,8 +39,7 @@ class TrainingStep {
 
   /// Returns the batch's loss.
   float run(const Batch& batch, float rate) {
-    plan_.set(images_.pixels, batch.pixels);
-    plan_.set(images_.settings, as_floats(batch.settings));
+    feed(plan_, images_, batch);
     plan_.set(labels_, batch.labels);
     average_.prepare(plan_);
     optimizer_.step(plan_, rate);
@@ -77,11 +90,17 @@ class Run {
         batcher_(data.train, recipe.batch, recipe.augmentation, recipe.seed),
         step_(model, recipe, device),
         predictor_(model, device, data.val.size()),
-        selection_(model.network.parameters()) {}
+        selection_(model.network.parameters()) {
+    start_statistics(batcher_.at(0), model, device);
+  }
 
   void to_the_end() {
     for (Progress progress; progress.fraction < 1; ++progress.epoch) {
       run_epoch(progress);
+      if (progress.fraction < 1 && progress.epoch % epochs_between_checks() != 0) {
+        observer_.on_epoch(progress, std::nullopt, false);
+        continue;
+      }
       step_.average().swap();
       const auto val = data_.val.size() > 0 ? std::optional(score(predictor_, data_.val, classes_)) : std::nullopt;
       observer_.on_epoch(progress, val, selection_.offer(val));
@@ -91,6 +110,9 @@ class Run {
   }
 
  private:
+  /// Keeps validation to about a tenth of the run.
+  Index epochs_between_checks() const { return 1 + 3 * data_.val.size() / data_.train.size(); }
+
   /// The share of the run that has passed, `ahead` steps from now.
   double fraction(double ahead) const {
     if (recipe_.epochs > 0)

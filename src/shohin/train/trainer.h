@@ -15,13 +15,13 @@ struct Progress {
   double seconds = 0;
 };
 
-/// Watches a run. The model holds the epoch's weights during `on_epoch`.
+/// Watches a run.
 class Observer {
  public:
   virtual ~Observer() = default;
 
   virtual void on_step(const Progress&) {}
-  /// `val` is empty if there are no validation images. `kept`: these weights are the run's result so far.
+  /// `val` is empty if the epoch was not validated. `kept`: the model holds the run's result so far.
   virtual void on_epoch(const Progress&, const std::optional<Scores>& /*val*/, bool /*kept*/) {}
 };
 

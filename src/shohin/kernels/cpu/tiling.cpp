@@ -57,7 +57,7 @@ class Search {
   Tiling run() {
     const Index rows = work_.y.cells;
     const Index columns = work_.x.cells;
-    const Index most_cells = static_cast<Index>(kSecondLevel) / work_.lanes;
+    const auto most_cells = static_cast<Index>(kSecondLevel) / work_.lanes;
     if (2 * rows * columns <= most_cells) {
       for (const Index images : even_cuts(work_.images, 1, most_cells / (rows * columns)))
         consider({images, rows, columns});

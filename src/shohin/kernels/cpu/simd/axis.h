@@ -29,7 +29,7 @@ HWY_INLINE hn::Vec<D> row_maximum(D tag, const Entry* entry, const Entry* end, c
   auto best = hn::Set(tag, -__builtin_inff());
   for (; entry != end; ++entry) {
     const auto v = hn::LoadU(tag, in + entry->column * inner);
-    best = hn::IfThenElse(v == v, hn::Max(v, best), v);
+    best = hn::IfThenElse(hn::IsNaN(v), v, hn::Max(v, best));
   }
   return best;
 }

@@ -20,7 +20,7 @@ struct Math {
   static HWY_INLINE Vector keep_if(hn::Mask<Tag> mask, Vector v) { return hn::IfThenElseZero(mask, v); }
   static HWY_INLINE Vector log1p(Vector v) { return hn::Log1p(kTag, v); }
   // Highway's exp is defined up to 104, past where it overflows, and its log on positive finite numbers.
-  static HWY_INLINE Vector exp(Vector v) { return hn::IfThenElse(v == v, hn::Exp(kTag, min(splat(100), v)), v); }
+  static HWY_INLINE Vector exp(Vector v) { return hn::IfThenElse(hn::IsNaN(v), v, hn::Exp(kTag, min(splat(100), v))); }
   static HWY_INLINE Vector log(Vector v) {
     const Vector otherwise = hn::IfThenElse(v == splat(0), splat(-__builtin_inff()), sqrt(v));
     return hn::IfThenElse(hn::And(v > splat(0), v < splat(__builtin_inff())), hn::Log(kTag, v), otherwise);

@@ -10,7 +10,7 @@ constexpr int kSingleRowVectors = 8;
 template <int Rows, int N>
 HWY_INLINE void multiply_tile(const ProductCall& call, Index vector, const float* weights, float* tile,
                               bool accumulate) {
-  look_ahead(*call.lookahead, Rows * N * call.depth);
+  look_ahead(*call.lookahead, call.depth * Rows * N);
   const float* sources[N];
   Vector sums[Rows][N];
   const Index pitch = call.tile_pitch;
@@ -42,7 +42,7 @@ HWY_NOINLINE void multiply_column(const ProductCall& call, Index vector, const f
     for (Index row = 0, rows = 0; row < size; row += rows) {
       // Even tiles: 16 rows are 6 + 5 + 5.
       const Index left = size - row;
-      rows = left <= kTileRows ? left : left <= 2 * kTileRows ? (left + 1) / 2 : (left + 2) / 3;
+      rows = left <= kTileRows ? left : left <= Index{2} * kTileRows ? (left + 1) / 2 : (left + 2) / 3;
       float* out = tile + (chunk + row) * call.tile_pitch + vector * kLanes;
       with_constant<kTileRows>(
           rows, [&](auto r) SHOHIN_INLINE { multiply_tile<r(), N>(call, vector, weights + row, out, accumulate); });

@@ -27,7 +27,7 @@ HWY_INLINE void sum_each(const Vector* v, float* totals) {
 
 template <int Rows, int Columns>
 HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, const float* tile) {
-  look_ahead(*call.lookahead, Rows * Columns * call.vectors);
+  look_ahead(*call.lookahead, call.vectors * Rows * Columns);
   const float* sources[Rows];
   Vector sums[Rows * Columns];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) sources[r] = call.source + call.offsets[k + r];
@@ -62,7 +62,7 @@ HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, con
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
     float* row = weights + (k + r) * width;
     for_each_vector(Columns, [&](auto tag, Index c) SHOHIN_INLINE {
-      hn::StoreU(hn::LoadU(tag, row + c) + hn::LoadU(tag, totals + r * Columns + c), tag, row + c);
+      hn::StoreU(hn::LoadU(tag, row + c) + hn::LoadU(tag, totals + Index{r} * Columns + c), tag, row + c);
     });
   }
 }
@@ -78,17 +78,18 @@ void dot_column(const ProductCall& call, float* weights, const float* tile) {
 /// `panel` holds N vectors of targets for each element of the tile.
 template <int Rows, int N>
 HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, float* weights, const float* panel) {
-  look_ahead(*call.lookahead, Rows * N * call.vectors * kLanes);
+  look_ahead(*call.lookahead, call.vectors * kLanes * Rows * N);
   const float* sources[Rows];
   Vector sums[Rows][N];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
     sources[r] = call.source + call.offsets[k + r];
     SHOHIN_UNROLL for (int j = 0; j < N; ++j) sums[r][j] = splat(0);
   }
+  float* const rows = weights + k * kChunk;
   float* columns[N];
   SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
     const Index c = target + j * kLanes;
-    columns[j] = weights + c / kChunk * call.chunk_pitch + k * kChunk + c % kChunk;
+    columns[j] = rows + c / kChunk * call.chunk_pitch + c % kChunk;
     SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) __builtin_prefetch(columns[j] + r * kChunk, 1);
   }
   for (Index v = 0; v < call.vectors; ++v) {
