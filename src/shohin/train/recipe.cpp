@@ -22,20 +22,20 @@ constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as 
 constexpr double kDefaultBudget = 2e13;
 
 /// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps.
-double ample_epochs(Index images) { return std::clamp(2500 / std::sqrt(static_cast<double>(images)), 8.0, 100.0); }
+double ample_epochs(Index images) { return std::clamp(5000 / std::sqrt(static_cast<double>(images)), 8.0, 200.0); }
 
 Index default_batch(Index images) { return images < 4000 ? 32 : 64; }
 
+/// A long run would learn its images by heart, and a short one has no time for harder ones. Shifts are all:
+/// adding affine:10 and cutout:12 cost five points of val accuracy on 800 CIFAR images.
 Augmentation default_augmentation(const Circumstances& c, ImageSize size, double epochs) {
-  const Index side = std::min(size.width, size.height);
-  Augmentation augmentation{.flip = c.may_flip, .shift = std::max<Index>(1, side / 16)};
-  // A long run would learn its images by heart, and a short one has no time for harder ones.
-  if (epochs >= 30) {
-    augmentation.shift = std::max<Index>(1, side / 8);
-    augmentation.affine = 10;
-    augmentation.cutout = side * 3 / 8;
-  }
-  return augmentation;
+  return {.flip = c.may_flip, .shift = std::max<Index>(1, std::min(size.width, size.height) / (epochs >= 50 ? 8 : 16))};
+}
+
+/// AdamW forgets a step after 1 / (rate * decay) more. A quarter of the run suits short and long ones alike.
+float default_weight_decay(Method method, float rate, double steps) {
+  if (method == Method::adamw) return static_cast<float>(std::clamp(std::round(400 / (rate * steps)) / 100, 0.01, 1.0));
+  return method == Method::sgd ? 5e-4F : 0;
 }
 
 double budget(const Wishes& wishes, const Circumstances& c) {
@@ -71,7 +71,7 @@ std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSi
   const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25
                         : c.images < 10000                                           ? 0.5
                                                                                      : 1;
-  const double width = std::max(kNarrowest, std::floor(std::min(widest, useful) / kNarrowest) * kNarrowest);
+  const double width = std::max(kNarrowest, std::round(std::min(widest, useful) / kNarrowest) * kNarrowest);
   return width == 1 ? family : fmt::format("{}:{}", family, width);
 }
 
@@ -83,7 +83,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
       budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images * std::max<Index>(macs, 1)));
   Recipe r{.seconds = wishes.seconds.value_or(0), .seed = wishes.seed};
   if (!wishes.seconds)
-    r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 2 * ample_epochs(c.images))));
+    r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images))));
   const double epochs = wishes.seconds ? affordable : static_cast<double>(r.epochs);
 
   const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
@@ -99,15 +99,14 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   r.average_decay = wishes.average_decay.value_or(0);
 
   const Method method = wishes.optimizer.value_or(Method::adamw);
-  r.optimizer = {.method = method,
-                 .momentum = wishes.momentum.value_or(0.9F),
-                 .weight_decay = wishes.weight_decay.value_or(method == Method::adamw ? 0.1F
-                                                              : method == Method::sgd ? 5e-4F
-                                                                                      : 0),
-                 .clip_norm = wishes.clip_norm.value_or(0)};
   r.schedule = {.peak = wishes.rate.value_or(method == Method::sgd ? 0.05F : 3e-3F),
                 .warmup = wishes.warmup.value_or(0.05),
                 .decay = wishes.decay.value_or(RateSchedule::Decay::cosine)};
+  const double steps = epochs * static_cast<double>(c.images) / static_cast<double>(r.batch);
+  r.optimizer = {.method = method,
+                 .momentum = wishes.momentum.value_or(0.9F),
+                 .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps)),
+                 .clip_norm = wishes.clip_norm.value_or(0)};
   return r;
 }
 
