@@ -29,6 +29,22 @@ struct Filter {
 /// Rec. 601 luma.
 float grey_of(const float* rgb) { return 0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2]; }
 
+/// Writes one row of `channels` channels, and returns its end.
+template <int From>
+std::uint8_t* blend_columns(const std::vector<float>& row, const std::vector<Filter>& columns, Index channels,
+                            std::uint8_t* out) {
+  for (const Filter& column : columns) {
+    float pixel[3] = {0.5F, 0.5F, 0.5F};  // So that the conversion to bytes rounds.
+    for (const float* from = &row[column.first * From]; const float weight : column.weights) {
+      for (int c = 0; c < From; ++c) pixel[c] += weight * *from++;
+    }
+    if (From == 1) pixel[1] = pixel[2] = pixel[0];
+    if (channels < From) pixel[0] = grey_of(pixel);
+    for (Index c = 0; c < channels; ++c) *out++ = static_cast<std::uint8_t>(pixel[c]);
+  }
+  return out;
+}
+
 }  // namespace
 
 void Preprocessing::check() const {
@@ -54,22 +70,14 @@ void Preprocessing::fit(const Image& image, std::span<std::uint8_t> out) const {
   for (Index x = 0; x < size.width; ++x) columns.emplace_back(x, size.width, image.size.width);
   // Rows are blended first: that pass sees the most pixels, and vectorises.
   std::vector<float> row(image.size.width * image.channels);
-  auto next = out.begin();
+  std::uint8_t* next = out.data();
   for (Index y = 0; y < size.height; ++y) {
     const Filter rows(y, size.height, image.size.height);
     std::ranges::fill(row, 0.0F);
     for (const std::uint8_t* from = &image.pixels[rows.first * row.size()]; const float weight : rows.weights) {
       for (float& sum : row) sum += weight * static_cast<float>(*from++);
     }
-    for (const Filter& column : columns) {
-      float pixel[3] = {};
-      for (const float* from = &row[column.first * image.channels]; const float weight : column.weights) {
-        for (Index c = 0; c < image.channels; ++c) pixel[c] += weight * *from++;
-      }
-      if (image.channels == 1) pixel[1] = pixel[2] = pixel[0];
-      if (channels < image.channels) pixel[0] = grey_of(pixel);
-      for (Index c = 0; c < channels; ++c) *next++ = static_cast<std::uint8_t>(std::lround(pixel[c]));
-    }
+    next = (image.channels == 1 ? blend_columns<1> : blend_columns<3>)(row, columns, channels, next);
   }
 }
 
