@@ -133,8 +133,8 @@ TEST_CASE("info and bench give their documented keys") {
   const Json info = shell.json("info mobilenet:0.25 --size 64");
   CHECK(info["params"] == 215'642);
   CHECK(info["macs"] == 3'331'072);
-  CHECK(info["nonzero_params"] > 215'000);
-  CHECK(info["nonzero_macs"] > 3'300'000);
+  CHECK(info["nonzero_params"] == 215'642);
+  CHECK(info["nonzero_macs"] == 3'331'072);
   CHECK(info["layers"].size() == 55);
   for (const char* mode : {"", "--train --batch 2 --layers"}) {
     const Json bench = shell.json(fmt::format("bench mobilenet-dense:0.1 --size 32x64 --steps 3 {}", mode));

@@ -1,5 +1,7 @@
 #include "shohin/nn/zoo.h"
 
+#include <cmath>
+
 #include "shohin/model/summary.h"
 #include "shohin/nn/cell_network.h"
 #include "shohin/nn/losses.h"
@@ -24,6 +26,7 @@ TEST_CASE("the zoo's networks have the parameters and MACs of their PyTorch twin
     INFO(std::string(row.name));
     const Cost cost = summarise(find_in_zoo(row.name)->build(3, row.size, row.size, row.outputs).outputs).total;
     CHECK(cost.params == row.params);
+    CHECK(cost.nonzero_params == row.params);
     CHECK(cost.macs == row.macs);
   }
 }
@@ -65,6 +68,12 @@ TEST_CASE("first weights depend on the seed and the name, and a name is one para
   const Scope s;
   CHECK((s / "x").filled("w", {2}, 0) == (s / "x").filled("w", {2}, 0));
   check_refused([&] { (s / "x").filled("w", {3}, 0); }, "'x.w' exists with the shape [2]");
+}
+
+TEST_CASE("a label past the classes is not ignored in silence") {
+  const Tensor logits = constant({2, 2}, {0, 0, 0, 0});
+  CHECK(eval(cross_entropy(logits, constant({2}, {0, 1})))[0] == doctest::Approx(0.693147));
+  CHECK(std::isnan(eval(cross_entropy(logits, constant({2}, {1, 2})))[0]));
 }
 
 TEST_CASE("a loss does not broadcast its targets") {

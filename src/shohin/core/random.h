@@ -19,9 +19,9 @@ class Random {
   /// Each `purpose` gives a sequence of its own.
   Random(std::uint64_t seed, std::string_view purpose) : engine_(seed ^ digest(purpose)) {}
 
-  /// In [low, high).
+  /// Between `low` and `high`, and never their exact middle: a weight that started at zero would count as pruned.
   float uniform(float low = 0, float high = 1) {
-    return low + (high - low) * (static_cast<float>(engine_() >> 40) * 0x1p-24F);
+    return low + (high - low) * (static_cast<float>(engine_() >> 40 | 1) * 0x1p-24F);
   }
   /// In [low, high].
   Index integer(Index low, Index high) {

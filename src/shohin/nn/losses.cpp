@@ -29,6 +29,7 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& labels, float smoothing
   std::vector<float> numbers(classes);
   std::iota(numbers.begin(), numbers.end(), 0.0F);
   Tensor targets = equal(reshape(labels, shape), constant(per_class, numbers));
+  targets = targets / sum(targets, {.axes = {1}, .keep_axes = true});  // 0 / 0 for a label that is no class.
   if (smoothing > 0) targets = targets * (1 - smoothing) + smoothing / static_cast<float>(classes);
   return sum(log_softmax(logits) * targets) * (-1 / static_cast<float>(labels.elements()));
 }

@@ -6,6 +6,7 @@
 namespace shohin {
 
 /// `logits` is [batch, classes, ...]. `labels` holds class numbers, and has that shape without the classes.
+/// A label that is none of them makes the loss NaN.
 /// `smoothing` is the share of each label that is spread evenly over all classes.
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels, float smoothing = 0);
 
