@@ -34,3 +34,5 @@ if(SHOHIN_BUILD_TESTS)
   add_subdirectory(examples)
   add_subdirectory(bench)
 endif()
+
+include(cmake/Onnx.cmake OPTIONAL)

@@ -1,6 +1,7 @@
 #include "shohin/model/model_file.h"
 
 #include "shohin/model/graph_format.h"
+#include "shohin/model/predictor.h"
 #include "shohin/model/summary.h"
 #include "shohin/nn/layers.h"
 #include "shohin/nn/zoo.h"
@@ -92,7 +93,9 @@ TEST_CASE("a wrong graph is refused") {
   const auto check = [](const char* node, const char* words) {
     Safetensors file;
     check_refused(
-        [&] { read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file); },
+        [&] {
+          read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file);
+        },
         words);
   };
   check(R"({"op": "gelu", "name": "", "inputs": [0], "attributes": {}})", "no op 'gelu'");
@@ -102,6 +105,14 @@ TEST_CASE("a wrong graph is refused") {
   check(R"({"op": "softmax", "name": "", "inputs": [0], "attributes": {"axis": [0.5]}})", "whole numbers");
   check(R"({"parameter": "w", "kind": "weight"})", "tensor 'w'");
   check(R"({"op": 3})", "JSON is damaged");
+}
+
+TEST_CASE("a raw output is saved without classes, and is not classified") {
+  Model model = model_of("resnet9:0.02");
+  model.tasks = {{.name = "features", .kind = Task::Kind::tensor}};
+  const Model loaded = decode_model(encode(model));
+  CHECK(loaded.tasks[0].kind == Task::Kind::tensor);
+  check_refused([&] { Predictor(loaded, open_cpu(), 1); }, "'features' is a raw tensor");
 }
 
 TEST_CASE("a failed write leaves nothing behind") {

@@ -6,10 +6,16 @@
 
 namespace shohin {
 
-/// What one of a network's outputs means: a logit for each class.
+/// What one of a network's outputs means.
 struct Task {
+  enum class Kind : std::uint8_t {
+    classification,  // A logit for each class.
+    tensor,          // Raw values of any shape. It has no classes.
+  };
+
   std::string name = "class";
   std::vector<std::string> classes;
+  Kind kind = Kind::classification;
 };
 
 struct Model {
@@ -22,6 +28,8 @@ struct Model {
 
   /// Throws an InputError unless the network takes the preprocessed images and has the tasks' outputs.
   void check() const;
+  /// Throws an InputError unless every task is a classification.
+  void require_classes() const;
 };
 
 }  // namespace shohin

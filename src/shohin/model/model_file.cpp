@@ -8,6 +8,7 @@ namespace shohin {
 namespace {
 
 constexpr std::size_t kLargestFile = std::size_t{4} << 30;
+constexpr std::array kTaskKinds{"classification", "tensor"};
 
 const std::string& field(const Safetensors& file, const std::string& key) {
   const auto found = file.metadata.find(key);
@@ -46,16 +47,20 @@ Preprocessing read_preprocessing(const Json& json) {
 
 std::string write_tasks(const std::vector<Task>& tasks) {
   Json list = Json::array();
-  for (const Task& task : tasks)
-    list.push_back({{"name", task.name}, {"kind", "classification"}, {"classes", task.classes}});
+  for (const Task& task : tasks) {
+    list.push_back({{"name", task.name}, {"kind", kTaskKinds.at(static_cast<std::size_t>(task.kind))}});
+    if (task.kind == Task::Kind::classification) list.back()["classes"] = task.classes;
+  }
   return to_text(list);
 }
 
 std::vector<Task> read_tasks(const Json& list) {
   std::vector<Task> tasks;
   for (const Json& task : list) {
-    if (task.at("kind") != "classification") throw InputError("one of its tasks is of a kind unknown to this version");
-    tasks.push_back({task.at("name"), task.at("classes")});
+    const auto* kind = std::ranges::find(kTaskKinds, task.at("kind").get<std::string>());
+    if (kind == kTaskKinds.end()) throw InputError("one of its tasks is of a kind unknown to this version");
+    tasks.push_back(
+        {task.at("name"), task.value("classes", Json::array()), static_cast<Task::Kind>(kind - kTaskKinds.begin())});
   }
   return tasks;
 }

@@ -18,7 +18,9 @@ Index batch_for(const Preprocessing& p, Index images) {
       std::bit_floor(static_cast<std::uint64_t>(std::clamp<Index>(images, 1, std::min(most, affordable)))));
 }
 
-Tensors probabilities_of(Tensors logits) {
+Tensors probabilities_of(const Model& model, const Tensor& images) {
+  model.require_classes();
+  Tensors logits = model.network({images});
   for (Tensor& t : logits) t = softmax(t);
   return logits;
 }
@@ -29,7 +31,7 @@ Predictor::Predictor(const Model& model, DevicePtr device, Index images)
     : image_bytes_(model.preprocessing.image_bytes()),
       batch_(batch_for(model.preprocessing, images)),
       inputs_(model.preprocessing, batch_),
-      probabilities_(probabilities_of(model.network({inputs_.images}))),
+      probabilities_(probabilities_of(model, inputs_.images)),
       plan_(compile(std::move(device), probabilities_)) {
   plan_.set(inputs_.settings, as_floats(std::vector<WarpSettings>(batch_)));
 }

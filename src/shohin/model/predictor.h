@@ -14,6 +14,7 @@ struct Classification {
 class Predictor {
  public:
   /// Suits about `images` images a call, though any number works. It follows later changes to the weights.
+  /// Throws an InputError unless every task is a classification.
   Predictor(const Model&, DevicePtr, Index images);
 
   /// `pixels` holds images as Preprocessing::fit writes them. The result is indexed [task][image].

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "shohin/model/json.h"
@@ -35,24 +36,64 @@ void check_extents(const Json& header, std::size_t size) {
     throw InputError("it has {} bytes of tensors where its header says {}; was it cut short?", size, covered);
 }
 
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const int exponent = bits >> 10 & 31;
+    const int fraction = bits & 1023;
+    const float magnitude = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                            : exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
+                                            : std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
+    return bits >> 15 ? -magnitude : magnitude;
+  }
+};
+
+struct BrainFloat {
+  std::uint16_t bits;
+
+  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+};
+
+struct ElementType {
+  std::string_view name;
+  std::size_t bytes;
+  void (*convert)(const std::uint8_t* from, std::span<float> to);
+};
+
+template <class Stored>
+constexpr ElementType element_type(std::string_view name) {
+  return {name, sizeof(Stored), [](const std::uint8_t* from, std::span<float> to) {
+            for (float& value : to) {
+              Stored stored;
+              std::memcpy(&stored, std::exchange(from, from + sizeof stored), sizeof stored);  // It may be unaligned.
+              value = static_cast<float>(stored);
+            }
+          }};
+}
+
+constexpr std::array kElementTypes{
+    element_type<float>("F32"),         element_type<Half>("F16"),          element_type<BrainFloat>("BF16"),
+    element_type<double>("F64"),        element_type<std::int8_t>("I8"),    element_type<std::int16_t>("I16"),
+    element_type<std::int32_t>("I32"),  element_type<std::int64_t>("I64"),  element_type<std::uint8_t>("U8"),
+    element_type<std::uint16_t>("U16"), element_type<std::uint32_t>("U32"), element_type<std::uint64_t>("U64"),
+    element_type<std::uint8_t>("BOOL")};
+
 Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::span<const std::uint8_t> data) {
-  const auto type = json.at("dtype").get<std::string>();
-  if (type != "F32" && type != "U8")
-    throw InputError("tensor '{}' has the type {}; only F32 and U8 are read", name, type);
-  Safetensors::Entry entry{json.at("shape").get<Shape>(), {}, type == "U8"};
+  const auto type_name = json.at("dtype").get<std::string>();
+  const auto* type = std::ranges::find(kElementTypes, type_name, &ElementType::name);
+  if (type == kElementTypes.end())
+    throw InputError("tensor '{}' has the type {}, which is not read; convert it to F32", name, type_name);
+  Safetensors::Entry entry{json.at("shape").get<Shape>(), {}, type_name == "U8"};
   check_shape(entry.shape, name);
   const auto [first, last] = json.at("data_offsets").get<Extent>();
   const auto bytes = data.subspan(first, last - first);
-  if (bytes.size() != elements(entry.shape) * (entry.as_bytes ? 1 : sizeof(float))) {
+  if (bytes.size() != elements(entry.shape) * type->bytes) {
     throw InputError("tensor '{}' has {} bytes, which do not suit the shape {}", name, bytes.size(),
                      to_string(entry.shape));
   }
   entry.values.resize(elements(entry.shape));
-  if (entry.as_bytes) {
-    std::ranges::copy(bytes, entry.values.begin());
-  } else {
-    std::memcpy(entry.values.data(), bytes.data(), bytes.size());
-  }
+  type->convert(bytes.data(), entry.values);
   return entry;
 }
 

@@ -21,6 +21,7 @@ struct Safetensors {
 
 Bytes encode(const Safetensors&);
 
+/// Tensors of 16, 32 or 64-bit floats, of integers and of booleans all become floats.
 /// Throws an InputError on anything malformed, and never allocates out of proportion to the bytes.
 Safetensors decode_safetensors(std::span<const std::uint8_t>);
 
