@@ -23,6 +23,10 @@ constexpr Unary kUnary[] = {
     {"log", log, [](double x) { return std::log(x); }, 0.05F, 9},
     {"sqrt", sqrt, [](double x) { return std::sqrt(x); }, 0.05F, 9},
     {"abs", abs, [](double x) { return std::abs(x); }, -2, 2},
+    {"tanh", tanh, [](double x) { return std::tanh(x); }, -4, 4},
+    {"erf", erf, [](double x) { return std::erf(x); }, -4, 4},
+    {"erf near zero", erf, [](double x) { return std::erf(x); }, -0.2F, 0.2F},
+    {"saturated erf", erf, [](double x) { return std::erf(x); }, -300, 300},
     {"scalar arithmetic", [](const Tensor& x) { return (2 - x * 3 + 1) / 4 - 5 / x; },
      [](double x) { return (2 - x * 3 + 1) / 4 - 5 / x; }, 1, 2},
 };
@@ -36,7 +40,9 @@ struct Binary {
 constexpr Binary kBinary[] = {{"add", operator+, [](double a, double b) { return a + b; }},
                               {"subtract", operator-, [](double a, double b) { return a - b; }},
                               {"multiply", operator*, [](double a, double b) { return a * b; }},
-                              {"divide", operator/, [](double a, double b) { return a / b; }}};
+                              {"divide", operator/, [](double a, double b) { return a / b; }},
+                              {"maximum", maximum, [](double a, double b) { return std::max(a, b); }},
+                              {"minimum", minimum, [](double a, double b) { return std::min(a, b); }}};
 
 }  // namespace
 

@@ -11,13 +11,16 @@ const std::vector<Shape> kImages{{1, 3, 9, 21}, {3, 2, 7, 6}, {8, 5, 5, 8}, {32,
 
 void add_pooling(const Shape& shape, Cases& cases) {
   for (const Pooling& p :
-       {Pooling{2, 2}, Pooling{3, 2, 1}, Pooling{3, 1, 1, true}, Pooling{{2, 5}, Pair{3, 1}, {1, 0, 0, 3}}}) {
-    const ref::Window window{
-        {p.stride->y, p.stride->x}, {1, 1}, {p.padding.top, p.padding.left}, {p.padding.bottom, p.padding.right}};
-    const std::string name =
-        fmt::format("pool of {}, kernel {}x{}, stride {}", to_string(shape), p.kernel.y, p.kernel.x, p.stride->y);
+       {Pooling{2, 2}, Pooling{3, 2, 1}, Pooling{3, 1, 1, true}, Pooling{{2, 5}, Pair{3, 1}, {1, 0, 0, 3}},
+        Pooling{3, 2, 1, true, 1, true}, Pooling{2, 2, 1, false, 1, true}, Pooling{{2, 3}, 2, 2, true, {3, 2}, true}}) {
+    const ref::Window window{{p.stride->y, p.stride->x},
+                             {p.dilation.y, p.dilation.x},
+                             {p.padding.top, p.padding.left},
+                             {p.padding.bottom, p.padding.right}};
+    const std::string name = fmt::format("pool of {}, kernel {}x{}, stride {}, rounding {}", to_string(shape),
+                                         p.kernel.y, p.kernel.x, p.stride->y, p.round_up ? "up" : "down");
     const auto reference = [=](ref::Pool kind) {
-      return [=](const Arrays& in) { return ref::pool(in[0], {p.kernel.y, p.kernel.x}, window, kind); };
+      return [=](const Arrays& in) { return ref::pool(in[0], {p.kernel.y, p.kernel.x}, window, kind, p.round_up); };
     };
     // Mostly negative, so that padding with zeros would win.
     cases.push_back({"max " + name,
@@ -40,17 +43,22 @@ void add_pooling(const Shape& shape, Cases& cases) {
 }
 
 void add_resizing(const Shape& shape, Cases& cases) {
-  for (const Interpolation how : {Interpolation::nearest, Interpolation::bilinear}) {
-    const bool bilinear = how == Interpolation::bilinear;
-    const std::string name = fmt::format("{} of {}", bilinear ? "bilinear" : "nearest", to_string(shape));
+  for (const Interpolation how : {Interpolation::nearest, Interpolation::bilinear, Interpolation::corners}) {
+    const bool bilinear = how != Interpolation::nearest;
+    const bool corners = how == Interpolation::corners;
+    const std::string name = fmt::format("{} of {}",
+                                         corners    ? "corners"
+                                         : bilinear ? "bilinear"
+                                                    : "nearest",
+                                         to_string(shape));
     cases.push_back({"resize " + name,
                      {{shape}},
                      [=](const Tensors& in) { return resize(in[0], {4, 23}, how); },
-                     [=](const Arrays& in) { return ref::resize(in[0], 4, 23, bilinear); }});
+                     [=](const Arrays& in) { return ref::resize(in[0], 4, 23, bilinear, corners); }});
     cases.push_back({"upsample " + name,
                      {{shape}},
                      [=](const Tensors& in) { return upsample(in[0], {2, 1}, how); },
-                     [=](const Arrays& in) { return ref::resize(in[0], 2 * shape[2], shape[3], bilinear); }});
+                     [=](const Arrays& in) { return ref::resize(in[0], 2 * shape[2], shape[3], bilinear, corners); }});
   }
 }
 

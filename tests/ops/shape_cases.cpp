@@ -16,6 +16,13 @@ void add_along_each_axis(const Shape& shape, Cases& cases) {
                        {{shape}},
                        [=](const Tensors& in) { return slice(in[0], axis, {1, -1}); },
                        [=](const Arrays& in) { return ref::take(in[0], axis, 1, 1, size - 2); }});
+      for (const bool mirror : {false, true}) {
+        cases.push_back(
+            {name(mirror ? "reflecting pad" : "edge pad"),
+             {{shape}},
+             [=](const Tensors& in) { return pad(in[0], axis, 2, 1, mirror ? Border::reflect : Border::edge); },
+             [=](const Arrays& in) { return ref::extend(in[0], axis, 2, 1, mirror); }});
+      }
     }
     cases.push_back({name("strided slice"),
                      {{shape}},
@@ -77,6 +84,17 @@ Cases shape_cases() {
                      {{from}},
                      [shape = to](const Tensors& in) { return reshape(in[0], shape); },
                      [shape = to](const Arrays& in) { return ref::reshape(in[0], shape); }});
+  }
+  const std::vector<std::pair<Shape, Shape>> transposes{{{6, 5}, {1, 0}},
+                                                        {{8, 3, 4, 5}, {0, 2, 3, 1}},
+                                                        {{3, 4, 5, 6}, {2, 0, 3, 1}},
+                                                        {{16, 2, 3, 4, 5}, {0, 2, 1, 3, 4}},
+                                                        {{1, 7, 1, 1}, {0, 2, 3, 1}}};
+  for (const auto& [shape, axes] : transposes) {
+    cases.push_back({fmt::format("transpose of {} by {}", to_string(shape), to_string(axes)),
+                     {{shape}},
+                     [order = axes](const Tensors& in) { return transpose(in[0], order); },
+                     [order = axes](const Arrays& in) { return ref::transpose(in[0], order); }});
   }
   cases.push_back({"broadcast_to",
                    {{{3, 1, 5}}},

@@ -19,6 +19,8 @@ enum class Function : std::uint8_t {
   log,
   sqrt,
   abs,
+  tanh,
+  erf,
   // Of v and t.
   load,
   add,
@@ -28,6 +30,8 @@ enum class Function : std::uint8_t {
   divide,
   divide_into,
   equal,
+  maximum,
+  minimum,
   // v times a function's slope at t.
   relu_slope,
   relu6_slope,
@@ -41,6 +45,20 @@ enum class Function : std::uint8_t {
 
 constexpr bool is_unary(Function f) { return f < Function::load; }
 constexpr bool is_reduction(Function f) { return f >= Function::moments; }
+
+/// Formula 7.1.26 of Abramowitz and Stegun, whose error is under 1.5e-7. Near zero that would be a large share of the
+/// result, so the Taylor series takes over.
+template <class Math, class V>
+[[gnu::always_inline]] inline V error_function(V v) {
+  constexpr auto c = Math::constant;
+  const V size = Math::abs(v);
+  const V square = v * v;
+  const V t = c(1) / (c(1) + c(0.3275911F) * size);
+  const V tail = c(1.421413741F) + t * (c(-1.453152027F) + t * c(1.061405429F));
+  const V far = c(1) - t * (c(0.254829592F) + t * (c(-0.284496736F) + t * tail)) * Math::exp(c(0) - square);
+  const V near = v * (c(1.128379167F) + square * (c(-0.376126389F) + square * c(0.112837917F)));
+  return Math::select(size < c(0.125F), near, Math::select(v < c(0), c(0) - far, far));
+}
 
 /// Evaluates F. `Math` supplies the primitives for the value type V: a SIMD vector or a plain float.
 template <Function F, class Math, class V>
@@ -58,6 +76,8 @@ template <Function F, class Math, class V>
   if constexpr (F == log) return Math::log(v);
   if constexpr (F == sqrt) return Math::sqrt(v);
   if constexpr (F == abs) return Math::abs(v);
+  if constexpr (F == tanh) return Math::tanh(v);
+  if constexpr (F == erf) return error_function<Math>(v);
   if constexpr (F == load) return t;
   if constexpr (F == add) return v + t;
   if constexpr (F == subtract) return v - t;
@@ -66,6 +86,8 @@ template <Function F, class Math, class V>
   if constexpr (F == divide) return v / t;
   if constexpr (F == divide_into) return t / v;
   if constexpr (F == equal) return Math::keep_if(v == t, one);
+  if constexpr (F == maximum) return Math::max(t, v);
+  if constexpr (F == minimum) return Math::min(t, v);
   if constexpr (F == relu_slope) return Math::keep_if(t > zero, v);
   if constexpr (F == relu6_slope) return Math::keep_if(t < Math::constant(6), Math::keep_if(t > zero, v));
   if constexpr (F == abs_slope) return Math::keep_if(t > zero, v) - Math::keep_if(t < zero, v);

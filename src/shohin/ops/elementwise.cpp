@@ -1,6 +1,7 @@
 #include "shohin/ops/elementwise.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "shohin/ops/chains.h"
 #include "shohin/ops/reduce.h"
@@ -56,6 +57,8 @@ constexpr UnaryRule kUnaryRules[] = {
     {"log", Function::log, [](In a, In, In g) { return g / a; }},
     {"sqrt", Function::sqrt, [](In, In y, In g) { return g / y * 0.5F; }},
     {"abs", Function::abs, [](In a, In, In g) { return slope(Function::abs_slope, g, a); }},
+    {"tanh", Function::tanh, [](In, In y, In g) { return (1 - y * y) * g; }},
+    {"erf", Function::erf, [](In a, In, In g) { return exp(-(a * a)) * (2 * std::numbers::inv_sqrtpi_v<float>)*g; }},
 };
 
 struct BinaryRule {
@@ -64,6 +67,9 @@ struct BinaryRule {
   Tensors (*gradients)(const Tensor& a, const Tensor& b, const Tensor& y, const Tensor& g);
 };
 
+/// The gradient goes to the input that was chosen, and to the first of two equal ones.
+Tensors choice_gradients(In a, In /*b*/, In y, In g) { return {equal(y, a) * g, (1 - equal(y, a)) * g}; }
+
 constexpr BinaryRule kBinaryRules[] = {
     {"add", Function::add, Function::add, [](In, In, In, In g) { return Tensors{g, g}; }},
     {"subtract", Function::subtract, Function::subtract_from, [](In, In, In, In g) { return Tensors{g, -g}; }},
@@ -71,6 +77,8 @@ constexpr BinaryRule kBinaryRules[] = {
     {"divide", Function::divide, Function::divide_into,
      [](In, In b, In y, In g) { return Tensors{g / b, -g * y / b}; }},
     {"equal", Function::equal, Function::equal, [](In, In, In, In) { return Tensors{}; }},
+    {"maximum", Function::maximum, Function::maximum, choice_gradients},
+    {"minimum", Function::minimum, Function::minimum, choice_gradients},
 };
 
 class Unary final : public SavedOp, public Chainable {
@@ -161,11 +169,15 @@ Tensor exp(const Tensor& x) { return unary("exp", x); }
 Tensor log(const Tensor& x) { return unary("log", x); }
 Tensor sqrt(const Tensor& x) { return unary("sqrt", x); }
 Tensor abs(const Tensor& x) { return unary("abs", x); }
+Tensor tanh(const Tensor& x) { return unary("tanh", x); }
+Tensor erf(const Tensor& x) { return unary("erf", x); }
 
 Tensor operator+(const Tensor& a, const Tensor& b) { return binary("add", a, b); }
 Tensor operator-(const Tensor& a, const Tensor& b) { return binary("subtract", a, b); }
 Tensor operator*(const Tensor& a, const Tensor& b) { return binary("multiply", a, b); }
 Tensor operator/(const Tensor& a, const Tensor& b) { return binary("divide", a, b); }
 Tensor equal(const Tensor& a, const Tensor& b) { return binary("equal", a, b); }
+Tensor maximum(const Tensor& a, const Tensor& b) { return binary("maximum", a, b); }
+Tensor minimum(const Tensor& a, const Tensor& b) { return binary("minimum", a, b); }
 
 }  // namespace shohin

@@ -15,6 +15,8 @@ Tensor exp(const Tensor&);
 Tensor log(const Tensor&);
 Tensor sqrt(const Tensor&);
 Tensor abs(const Tensor&);
+Tensor tanh(const Tensor&);
+Tensor erf(const Tensor&);
 
 Tensor operator+(const Tensor&, const Tensor&);
 Tensor operator-(const Tensor&, const Tensor&);
@@ -22,6 +24,9 @@ Tensor operator*(const Tensor&, const Tensor&);
 Tensor operator/(const Tensor&, const Tensor&);
 /// 1 where the two are equal and 0 elsewhere. Its gradient is zero.
 Tensor equal(const Tensor&, const Tensor&);
+/// Where the two are equal, the first gets the gradient.
+Tensor maximum(const Tensor&, const Tensor&);
+Tensor minimum(const Tensor&, const Tensor&);
 
 inline Tensor operator+(const Tensor& a, float b) { return a + scalar(b); }
 inline Tensor operator-(const Tensor& a, float b) { return a - scalar(b); }

@@ -28,29 +28,37 @@ class AveragePool : public LinearOp {
     const Window w = window(x, axis);
     const bool count_padding = integer("count_padding") != 0;
     return make_matrix(w.count, x.size(axis), [&](SparseMatrix& m, Index i) {
-      const Index first = std::max<Index>(0, i * w.stride - w.before);
-      const Index last = std::min(m.columns, i * w.stride - w.before + w.kernel);
-      for (Index at = first; at < last; ++at)
-        m.add(at, 1.0F / static_cast<float>(count_padding ? w.kernel : last - first));
+      const Index start = i * w.stride - w.before;
+      const auto taps_before = [&](Index end) {
+        return std::clamp<Index>((end - start + w.dilation - 1) / w.dilation, 0, w.kernel);
+      };
+      const Index first = taps_before(0);
+      const Index last = taps_before(m.columns);
+      const Index divisor = count_padding ? taps_before(m.columns + w.after) : last - first;
+      for (Index tap = first; tap < last; ++tap) m.add(start + tap * w.dilation, 1.0F / static_cast<float>(divisor));
     });
   }
 
  private:
   struct Window {
-    Index kernel, stride, before, count;
+    Index kernel, stride, dilation, before, after, count;
   };
 
   Window window(const Tensor& x, Index axis) const {
-    const Index kernel = tuple<2>("kernel", 1)[axis - 2];
-    const Index stride = tuple<2>("stride", 1)[axis - 2];
     const auto padding = tuple<4>("padding", 0);
-    const Index before = padding[axis - 2];
-    const Index after = padding[axis];
-    if (std::max(before, after) >= kernel) throw InputError("{}: the padding must be less than the kernel", name());
-    const Index count = window_count(before + x.size(axis) + after, kernel, stride);
-    if (count == 0)
-      throw InputError("{}: a kernel of {} does not fit the shape {}", name(), kernel, to_string(x.shape()));
-    return {kernel, stride, before, count};
+    Window w{.kernel = tuple<2>("kernel", 1)[axis - 2],
+             .stride = tuple<2>("stride", 1)[axis - 2],
+             .dilation = has("dilation") ? tuple<2>("dilation", 1)[axis - 2] : 1,
+             .before = padding[axis - 2],
+             .after = padding[axis]};
+    const Index size = x.size(axis);
+    const Index extent = (w.kernel - 1) * w.dilation + 1;
+    if (std::max(w.before, w.after) >= extent) throw InputError("{}: the padding must be less than the kernel", name());
+    const Index overhang = has("round_up") && integer("round_up") != 0 ? w.stride - 1 : 0;
+    w.count = window_count(w.before + size + std::min(w.after + overhang, extent - 1), extent, w.stride);
+    if (w.count == 0 || (w.kernel > 1 && w.dilation > size))  // A window could then miss the image.
+      throw InputError("{}: a kernel of {} does not fit the shape {}", name(), extent, to_string(x.shape()));
+    return w;
   }
 };
 
@@ -84,7 +92,9 @@ Attributes attributes_of(const Pooling& p) {
   return {{"kernel", numbers(p.kernel.y, p.kernel.x)},
           {"stride", numbers(stride.y, stride.x)},
           {"padding", numbers(p.padding.top, p.padding.left, p.padding.bottom, p.padding.right)},
-          {"count_padding", numbers(p.count_padding)}};
+          {"count_padding", numbers(p.count_padding)},
+          {"dilation", numbers(p.dilation.y, p.dilation.x)},
+          {"round_up", numbers(p.round_up)}};
 }
 
 }  // namespace

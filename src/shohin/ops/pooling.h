@@ -11,8 +11,10 @@ namespace shohin {
 struct Pooling {
   Pair kernel = 2;
   std::optional<Pair> stride;  // The kernel, unless given.
-  Padding padding = 0;         // Less than the kernel.
+  Padding padding = 0;         // Less than the dilated kernel.
   bool count_padding = false;  // Whether an average's divisor includes the padding.
+  Pair dilation = 1;
+  bool round_up = false;  // Adds a last window that overhangs the padding, unless it would start past the image.
 };
 
 /// Padding never wins. Of equal maxima, one gets the whole gradient.

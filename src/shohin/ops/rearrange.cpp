@@ -1,8 +1,11 @@
 #include "shohin/ops/rearrange.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "shohin/ops/along_axis.h"
+#include "shohin/ops/axes.h"
 #include "shohin/ops/chains.h"
 #include "shohin/ops/elementwise.h"
 #include "shohin/ops/registry.h"
@@ -12,6 +15,28 @@ namespace {
 
 /// Whether a range of this axis is one piece of memory.
 bool is_outermost(const Tensor& x, Index axis) { return axis == (x.rank() == 1 ? 0 : 1); }
+
+/// Element i of the result is element `source(i)` of `x`, both counted row-major.
+template <class Source>
+Tensor rearranged(const Tensor& x, const Shape& shape, const Device& device, Source source) {
+  std::vector<std::int32_t> position(x.elements());
+  std::vector<std::int32_t> origin(x.elements());
+  Layout(x.shape(), device.lanes()).for_each([&](Index row_major, Index physical) {
+    position[row_major] = static_cast<std::int32_t>(physical);
+  });
+  Layout(shape, device.lanes()).for_each([&](Index row_major, Index physical) {
+    origin[physical] = position[source(row_major)];
+  });
+  // Elements that stay together move as one run, in whole vectors and with one entry of the matrix.
+  Index run = x.elements();
+  for (Index i = 1; i < x.elements() && run > 1; ++i) {
+    if (origin[i] != origin[i - 1] + 1) run = std::gcd(run, std::gcd<Index>(i, origin[i]));
+  }
+  const Index runs = x.elements() / run;
+  if (runs == 1) return view(x, shape);
+  SparseMatrix moves = make_matrix(runs, runs, [&](SparseMatrix& m, Index i) { m.add(origin[i * run] / run); });
+  return view(multiply_along(view(x, {1, runs, run}), 1, std::move(moves)), shape);
+}
 
 class Reshape final : public SavedOp {
  public:
@@ -44,14 +69,32 @@ class Reshape final : public SavedOp {
     const Layout from(x.shape(), expansion.device().lanes());
     const Layout to(shape, expansion.device().lanes());
     if (from == to || (from.is_row_major() && to.is_row_major())) return {view(x, shape)};
+    return {rearranged(x, shape, expansion.device(), std::identity())};
+  }
+};
 
-    std::vector<Index> position(x.elements());
-    std::vector<Index> origin(x.elements());
-    from.for_each([&](Index row_major, Index physical) { position[row_major] = physical; });
-    to.for_each([&](Index row_major, Index physical) { origin[physical] = position[row_major]; });
-    SparseMatrix permutation =
-        make_matrix(x.elements(), x.elements(), [&](SparseMatrix& m, Index i) { m.add(origin[i]); });
-    return {view(multiply_along(view(x, {x.elements()}), 0, std::move(permutation)), shape)};
+class Transpose final : public SavedOp {
+ public:
+  using SavedOp::SavedOp;
+
+  std::vector<Shape> infer(const Tensors& inputs) const override {
+    check_inputs(inputs, 1, 1);
+    Shape shape = integers("order");
+    if (!std::ranges::is_permutation(shape, all_axes(inputs[0].rank()))) {
+      throw InputError("transpose: {} is no order of the axes of {}", to_string(shape), to_string(inputs[0].shape()));
+    }
+    for (Index& size : shape) size = inputs[0].size(size);
+    return {shape};
+  }
+
+  Tensors gradient(const Backward& b) const override { return {transpose(b.gradient, inverse(integers("order")))}; }
+
+  Tensors expand(const Tensors& inputs, Expansion& expansion) const override {
+    const Tensor& x = inputs[0];
+    const Shape shape = infer(inputs)[0];
+    Shape strides = integers("order");
+    for (Index& stride : strides) stride = elements(std::span(x.shape()).subspan(stride + 1));
+    return {rearranged(x, shape, expansion.device(), [&](Index i) { return strided_offset(i, shape, strides); })};
   }
 };
 
@@ -102,7 +145,10 @@ class Pad final : public LinearOp {
   std::vector<Shape> infer(const Tensors& inputs) const override {
     check_inputs(inputs, 1, 1);
     Shape shape = inputs[0].shape();
-    shape[inputs[0].checked_axis(integer("axis"))] += integer("before", 0) + integer("after", 0);
+    Index& size = shape[inputs[0].checked_axis(integer("axis"))];
+    if (name() == "reflect_pad" && std::max(integer("before"), integer("after")) >= size)
+      throw InputError("reflect_pad: the padding must be less than the axis of {}", to_string(shape));
+    size += integer("before", 0) + integer("after", 0);
     return {shape};
   }
 
@@ -111,7 +157,9 @@ class Pad final : public LinearOp {
     const Index axis = x.checked_axis(integer("axis"));
     const Index before = integer("before");
     return {{axis, make_matrix(infer({x})[0][axis], x.size(axis), [&](SparseMatrix& m, Index i) {
-               if (i >= before && i - before < m.columns) m.add(i - before);
+               const Index at = i - before;
+               const Index nearest = std::clamp<Index>(at, 0, m.columns - 1);
+               if (at == nearest || name() != "pad") m.add(name() == "reflect_pad" ? 2 * nearest - at : nearest);
              })}};
   }
 };
@@ -178,12 +226,14 @@ class Concat final : public SavedOp {
 
 constexpr auto kReshape = OpType::of<Reshape>("reshape");
 constexpr auto kSlice = OpType::of<Slice>("slice");
-constexpr auto kPad = OpType::of<Pad>("pad");
+constexpr auto kTranspose = OpType::of<Transpose>("transpose");
+// In the order of Border.
+constexpr std::array kPads{OpType::of<Pad>("pad"), OpType::of<Pad>("reflect_pad"), OpType::of<Pad>("edge_pad")};
 constexpr auto kConcat = OpType::of<Concat>("concat");
 
 }  // namespace
 
-OpTypes rearrange_ops() { return {kReshape, kSlice, kPad, kConcat}; }
+OpTypes rearrange_ops() { return {kReshape, kSlice, kTranspose, kPads[0], kPads[1], kPads[2], kConcat}; }
 
 Tensor reshape(const Tensor& x, const Shape& shape) { return kReshape({x}, {{"shape", numbers(shape)}}); }
 
@@ -194,8 +244,11 @@ Tensor slice(const Tensor& x, Index axis, SliceRange range) {
                       {"step", numbers(range.step)}});
 }
 
-Tensor pad(const Tensor& x, Index axis, Index before, Index after) {
-  return kPad({x}, {{"axis", numbers(axis)}, {"before", numbers(before)}, {"after", numbers(after)}});
+Tensor transpose(const Tensor& x, const Shape& order) { return kTranspose({x}, {{"order", numbers(order)}}); }
+
+Tensor pad(const Tensor& x, Index axis, Index before, Index after, Border border) {
+  return kPads.at(static_cast<std::size_t>(border))(
+      {x}, {{"axis", numbers(axis)}, {"before", numbers(before)}, {"after", numbers(after)}});
 }
 
 Tensor concat(const Tensors& parts, Index axis) { return kConcat(parts, {{"axis", numbers(axis)}}); }

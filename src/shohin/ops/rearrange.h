@@ -16,8 +16,16 @@ struct SliceRange {
 };
 Tensor slice(const Tensor& x, Index axis, SliceRange);
 
-/// Adds zeros at both ends of an axis.
-Tensor pad(const Tensor& x, Index axis, Index before, Index after);
+/// Axis i of the result is axis `order[i]` of `x`.
+Tensor transpose(const Tensor& x, const Shape& order);
+
+enum class Border : std::uint8_t {
+  zeros,
+  reflect,  // About the first and the last element, so it adds less than the axis has.
+  edge,     // Repeats them.
+};
+/// Adds elements at both ends of an axis.
+Tensor pad(const Tensor& x, Index axis, Index before, Index after, Border = Border::zeros);
 
 /// Along the channels this is free: the parts are written straight into the whole.
 Tensor concat(const Tensors& parts, Index axis = 1);

@@ -1,6 +1,7 @@
 #include "shohin/ops/resize.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "shohin/ops/along_axis.h"
 #include "shohin/ops/registry.h"
@@ -8,17 +9,13 @@
 namespace shohin {
 namespace {
 
-SparseMatrix nearest(Index out, Index in) {
-  return make_matrix(out, in, [&](SparseMatrix& m, Index i) { m.add(i * in / out); });
-}
-
-SparseMatrix bilinear(Index out, Index in) {
+SparseMatrix matrix(Interpolation how, Index out, Index in) {
   return make_matrix(out, in, [&](SparseMatrix& m, Index i) {
-    // Output centre i lies at this fraction of input pixels from the first centre.
-    const Index numerator = std::clamp<Index>((2 * i + 1) * in - out, 0, 2 * out * (in - 1));
-    const float beyond = static_cast<float>(numerator % (2 * out)) / static_cast<float>(2 * out);
-    m.add(numerator / (2 * out), 1 - beyond);
-    if (beyond > 0) m.add(numerator / (2 * out) + 1, beyond);
+    const double position = source_position(how, i, out, in);
+    const auto first = static_cast<Index>(position);
+    const auto beyond = static_cast<float>(position - static_cast<double>(first));
+    m.add(first, 1 - beyond);
+    if (beyond > 0) m.add(first + 1, beyond);
   });
 }
 
@@ -38,9 +35,12 @@ class Resize final : public LinearOp {
  private:
   std::vector<Factor> factors(const Tensor& x) const override {
     const Shape shape = infer({x})[0];
-    const auto matrix = integer("bilinear") != 0 ? bilinear : nearest;
+    const bool corners = has("corners") && integer("corners") != 0;
+    const Interpolation how = integer("bilinear") == 0 ? Interpolation::nearest
+                              : corners                ? Interpolation::corners
+                                                       : Interpolation::bilinear;
     // Columns are the dearer pass, so they go while there are still few rows.
-    return {{3, matrix(shape[3], x.size(3))}, {2, matrix(shape[2], x.size(2))}};
+    return {{3, matrix(how, shape[3], x.size(3))}, {2, matrix(how, shape[2], x.size(2))}};
   }
 };
 
@@ -48,12 +48,21 @@ constexpr auto kResize = OpType::of<Resize>("resize");
 constexpr auto kUpsample = OpType::of<Resize>("upsample");
 
 Attributes attributes_of(Pair size, Interpolation how) {
-  return {{"size", numbers(size.y, size.x)}, {"bilinear", numbers(how == Interpolation::bilinear)}};
+  return {{"size", numbers(size.y, size.x)},
+          {"bilinear", numbers(how != Interpolation::nearest)},
+          {"corners", numbers(how == Interpolation::corners)}};
 }
 
 }  // namespace
 
 OpTypes resize_ops() { return {kResize, kUpsample}; }
+
+double source_position(Interpolation how, Index i, Index out, Index in) {
+  const auto ratio = [](Index a, Index b) { return static_cast<double>(a) / static_cast<double>(b); };
+  if (how == Interpolation::nearest) return std::floor(ratio(i * in, out));
+  if (how == Interpolation::corners) return ratio(i * (in - 1), std::max<Index>(1, out - 1));
+  return ratio(std::clamp<Index>((2 * i + 1) * in - out, 0, 2 * out * (in - 1)), 2 * out);
+}
 
 Tensor resize(const Tensor& x, Pair size, Interpolation how) { return kResize({x}, attributes_of(size, how)); }
 Tensor upsample(const Tensor& x, Pair factor, Interpolation how) { return kUpsample({x}, attributes_of(factor, how)); }

@@ -9,7 +9,11 @@ namespace shohin {
 enum class Interpolation : std::uint8_t {
   nearest,   // Output pixel i copies input pixel floor(i * in / out).
   bilinear,  // Between pixel centres, without antialiasing.
+  corners,   // Bilinear, with the centres of the corner pixels aligned.
 };
+
+/// Where output pixel `i` of `out` lies among the `in` pixels of the input.
+double source_position(Interpolation, Index i, Index out, Index in);
 
 Tensor resize(const Tensor& x, Pair size, Interpolation = Interpolation::nearest);
 /// By whole factors, so that the network still works at any image size.

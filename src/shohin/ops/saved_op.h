@@ -20,6 +20,7 @@ class SavedOp : public Op {
  protected:
   // Attributes may come from a file, so each reader checks what it finds and throws an InputError.
 
+  bool has(std::string_view key) const { return attributes_.contains(key); }
   double number(std::string_view key) const;
   /// All the values of an attribute, which must be whole and at least `least`.
   Shape integers(std::string_view key, Index least = -kMaxElements) const;

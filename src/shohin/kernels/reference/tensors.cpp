@@ -65,8 +65,25 @@ Array reshape(Array x, Indices shape) {
   return x;
 }
 
-Array transpose(const Array& matrix) {
-  return generate({matrix.shape[1], matrix.shape[0]}, [&](const Indices& at) { return matrix[{at[1], at[0]}]; });
+Array extend(const Array& x, Index axis, Index before, Index after, bool mirror) {
+  const Index last = x.shape[axis] - 1;
+  Indices shape = x.shape;
+  shape[axis] += before + after;
+  return generate(shape, [&](Indices at) {
+    const Index i = at[axis] - before;
+    at[axis] = mirror ? last - std::abs(last - std::abs(i)) : std::clamp<Index>(i, 0, last);
+    return x[at];
+  });
+}
+
+Array transpose(const Array& x, const Indices& order) {
+  Indices shape;
+  for (const Index axis : order) shape.push_back(x.shape[axis]);
+  return generate(shape, [&](const Indices& at) {
+    Indices from(at.size());
+    for (std::size_t i = 0; i < at.size(); ++i) from[order[i]] = at[i];
+    return x[from];
+  });
 }
 
 Array matmul(const Array& a, const Array& b) {

@@ -22,7 +22,10 @@ Array take(const Array& x, Index axis, Index first, Index step, Index count);
 Array concat(const Array& a, const Array& b, Index axis);
 Array reshape(Array x, Indices shape);
 
-Array transpose(const Array& matrix);
+/// Pads with elements of `x`: its mirror image, or else its first and last.
+Array extend(const Array& x, Index axis, Index before, Index after, bool mirror);
+
+Array transpose(const Array& x, const Indices& order = {1, 0});
 Array matmul(const Array& a, const Array& b);
 
 /// A vector, shaped to broadcast along the second axis of `x`.

@@ -68,19 +68,27 @@ Array transposed_convolution(const Array& x, const Array& weight, const Window& 
   return convolution_input_gradient(x, weight, {x.shape[0], weight.shape[1] * groups, size(0), size(1)}, w, groups);
 }
 
-Array pool(const Array& x, std::array<Index, 2> kernel, const Window& w, Pool kind) {
-  const Indices shape{x.shape[0], x.shape[1], windows_along(w, 0, x.shape[2], kernel[0]),
-                      windows_along(w, 1, x.shape[3], kernel[1])};
-  return generate(shape, [&](const Indices& out) {
+Array pool(const Array& x, std::array<Index, 2> kernel, const Window& w, Pool kind, bool round_up) {
+  const auto windows = [&](int axis) {
+    const Index size = x.shape[2 + axis];
+    const Index whole = windows_along(w, axis, size, kernel[axis]);
+    const bool leaves_some = whole == windows_along(w, axis, size - 1, kernel[axis]);
+    return round_up && leaves_some && whole * w.stride[axis] < w.before[axis] + size ? whole + 1 : whole;
+  };
+  return generate({x.shape[0], x.shape[1], windows(0), windows(1)}, [&](const Indices& out) {
     std::vector<double> seen;
     for_each_position({kernel[0], kernel[1]}, [&](const Indices& k) {
-      const Index y = out[2] * w.stride[0] + k[0] - w.before[0];
-      const Index column = out[3] * w.stride[1] + k[1] - w.before[1];
-      if (is_inside(x, y, column)) seen.push_back(x.values[x.offset(out[0], out[1], y, column)]);
+      const Index y = out[2] * w.stride[0] + k[0] * w.dilation[0] - w.before[0];
+      const Index column = out[3] * w.stride[1] + k[1] * w.dilation[1] - w.before[1];
+      if (is_inside(x, y, column)) {
+        seen.push_back(x.values[x.offset(out[0], out[1], y, column)]);
+      } else if (kind == Pool::average_with_padding && y < x.shape[2] + w.after[0] &&
+                 column < x.shape[3] + w.after[1]) {
+        seen.push_back(0);
+      }
     });
     if (kind == Pool::max) return std::ranges::max(seen);
-    return std::accumulate(seen.begin(), seen.end(), 0.0) /
-           static_cast<double>(kind == Pool::average ? std::ssize(seen) : kernel[0] * kernel[1]);
+    return std::accumulate(seen.begin(), seen.end(), 0.0) / static_cast<double>(seen.size());
   });
 }
 
@@ -96,8 +104,9 @@ double sample_bilinear(const Array& x, Index n, Index c, double y, double column
   return sum;
 }
 
-Array resize(const Array& x, Index height, Index width, bool bilinear) {
-  const auto centre = [](Index i, Index out, Index in) {
+Array resize(const Array& x, Index height, Index width, bool bilinear, bool align_corners) {
+  const auto centre = [&](Index i, Index out, Index in) {
+    if (align_corners) return static_cast<double>(i * (in - 1)) / static_cast<double>(std::max<Index>(1, out - 1));
     return std::clamp((static_cast<double>(i) + 0.5) * static_cast<double>(in) / static_cast<double>(out) - 0.5, 0.0,
                       static_cast<double>(in - 1));
   };

@@ -20,10 +20,10 @@ Array convolution_weight_gradient(const Array& gradient, const Array& x, const I
 Array transposed_convolution(const Array& x, const Array& weight, const Window&, Index groups);
 
 enum class Pool : std::uint8_t { max, average, average_with_padding };
-Array pool(const Array& x, std::array<Index, 2> kernel, const Window&, Pool);
+Array pool(const Array& x, std::array<Index, 2> kernel, const Window&, Pool, bool round_up = false);
 
 /// The image's value between its pixels. Outside it is zero.
 double sample_bilinear(const Array& x, Index n, Index c, double y, double column);
-Array resize(const Array& x, Index height, Index width, bool bilinear);
+Array resize(const Array& x, Index height, Index width, bool bilinear, bool align_corners = false);
 
 }  // namespace shohin::kernels::reference

@@ -18,6 +18,8 @@ struct Math {
   static HWY_INLINE Vector abs(Vector v) { return hn::Abs(v); }
   static HWY_INLINE Vector sqrt(Vector v) { return hn::Sqrt(v); }
   static HWY_INLINE Vector keep_if(hn::Mask<Tag> mask, Vector v) { return hn::IfThenElseZero(mask, v); }
+  static HWY_INLINE Vector select(hn::Mask<Tag> mask, Vector yes, Vector no) { return hn::IfThenElse(mask, yes, no); }
+  static HWY_INLINE Vector tanh(Vector v) { return select(hn::IsNaN(v), v, hn::Tanh(kTag, v)); }
   static HWY_INLINE Vector log1p(Vector v) { return hn::Log1p(kTag, v); }
   // Highway's exp is defined up to 104, past where it overflows, and its log on positive finite numbers.
   static HWY_INLINE Vector exp(Vector v) { return hn::IfThenElse(hn::IsNaN(v), v, hn::Exp(kTag, min(splat(100), v))); }
@@ -133,6 +135,8 @@ struct Block {
         case log: apply<log>(term, at); break;
         case sqrt: apply<sqrt>(term, at); break;
         case abs: apply<abs>(term, at); break;
+        case tanh: apply<tanh>(term, at); break;
+        case erf: apply<erf>(term, at); break;
         case load: apply<load>(term, at); break;
         case add: apply<add>(term, at); break;
         case subtract: apply<subtract>(term, at); break;
@@ -141,6 +145,8 @@ struct Block {
         case divide: apply<divide>(term, at); break;
         case divide_into: apply<divide_into>(term, at); break;
         case equal: apply<equal>(term, at); break;
+        case maximum: apply<maximum>(term, at); break;
+        case minimum: apply<minimum>(term, at); break;
         case relu_slope: apply<relu_slope>(term, at); break;
         case relu6_slope: apply<relu6_slope>(term, at); break;
         case silu_slope: apply<silu_slope>(term, at); break;
