@@ -1,4 +1,4 @@
-"""The zoo's benchmark networks in PyTorch. Their parameters come in the same order as Shohin's."""
+"""The benchmark networks in PyTorch. Those of the zoo have their parameters in the same order as Shohin's."""
 
 import re
 from collections.abc import Callable
@@ -136,6 +136,70 @@ class CellNetwork(nn.Module):
         return self.head(newer)
 
 
+# YOLO-NAS S as it is deployed: each QARepVGG block is one 3x3 convolution.
+class CrossStage(nn.Module):
+    def __init__(self, c: int, hidden: int, depth: int) -> None:
+        super().__init__()
+        self.main, self.side, self.merge = conv_bn(c, hidden), conv_bn(c, hidden), conv_bn(2 * hidden, c)
+        self.pairs = nn.ModuleList(
+            nn.Sequential(conv_bn(hidden, hidden, 3), conv_bn(hidden, hidden, 3)) for _ in range(depth)
+        )
+        self.gains = nn.ParameterList(torch.full((1,), 0.9) for _ in range(depth))
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.main(x)
+        for gain, pair in zip(self.gains, self.pairs, strict=True):
+            y = gain * y + pair(y)
+        return self.merge(torch.cat([y, self.side(x)], 1))
+
+
+class UpStage(nn.Module):
+    def __init__(self, deep: int, level: int, fine: int, c: int, hidden: int) -> None:
+        super().__init__()
+        self.deep, self.grow, self.level = conv_bn(deep, c), nn.ConvTranspose2d(c, c, 2, 2), conv_bn(level, c)
+        self.fine = nn.Sequential(conv_bn(fine, c), conv_bn(c, c, 3, 2))
+        self.mix = nn.Sequential(conv_bn(3 * c, c), CrossStage(c, hidden, 2))
+
+    def forward(self, deep: Tensor, level: Tensor, fine: Tensor) -> tuple[Tensor, Tensor]:
+        deep = self.deep(deep)
+        return deep, self.mix(torch.cat([self.grow(deep), self.level(level), self.fine(fine)], 1))
+
+
+class YoloNasS(nn.Module):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.stem = conv_bn(3, 48, 3, 2)
+        self.stages = nn.ModuleList(
+            nn.Sequential(conv_bn(c // 2, c, 3, 2), CrossStage(c, hidden, depth))
+            for c, hidden, depth in ((96, 32, 2), (192, 64, 3), (384, 96, 5), (768, 192, 2))
+        )
+        self.pyramid_in, self.pyramid_out = conv_bn(768, 384), conv_bn(1536, 768)
+        self.up16, self.up8 = UpStage(768, 384, 192, 192, 64), UpStage(192, 192, 96, 96, 48)
+        self.shrink = nn.ModuleList(conv_bn(c, c, 3, 2) for c in (96, 192))
+        self.down = nn.ModuleList(CrossStage(c, 64, 2) for c in (192, 384))
+        self.necks = nn.ModuleList(conv_bn(c, width) for c, width in ((96, 64), (192, 128), (384, 256)))
+        self.scores, self.boxes = (
+            nn.ModuleList(nn.Sequential(conv_bn(c, c, 3), nn.Conv2d(c, outputs, 1)) for c in (64, 128, 256))
+            for outputs in (classes, 68)
+        )
+
+    def forward(self, x: Tensor) -> tuple[Tensor, ...]:
+        maps = [self.stem(x)]
+        for stage in self.stages:
+            maps.append(stage(maps[-1]))
+        pooled = [self.pyramid_in(maps[4])]
+        for _ in range(3):
+            pooled.append(nn.functional.max_pool2d(pooled[-1], 5, 1, 2))
+        kept32, level16 = self.up16(self.pyramid_out(torch.cat(pooled, 1)), maps[3], maps[2])
+        kept16, level8 = self.up8(level16, maps[2], maps[1])
+        levels = [level8]
+        for shrink, down, kept in zip(self.shrink, self.down, (kept16, kept32), strict=True):
+            levels.append(down(torch.cat([shrink(levels[-1]), kept], 1)))
+        features = [neck(level) for neck, level in zip(self.necks, levels, strict=True)]
+        heads = zip(features, self.scores, self.boxes, strict=True)
+        return tuple(torch.cat([scores(f), boxes(f)], 1) for f, scores, boxes in heads)
+
+
 def build(name: str) -> nn.Module:
     """Takes a zoo name. A classifier has 10 classes, and a dense network one map."""
     if match := re.fullmatch(r"mobilenet(-dense)?(?::([\d.]+))?", name):
@@ -145,4 +209,6 @@ def build(name: str) -> nn.Module:
         return CellNetwork(c, depths, 10)
     if name == "resnet9":
         return resnet9(10)
+    if name == "yolo-nas-s":
+        return YoloNasS(10)
     raise SystemExit(f"there is no PyTorch twin of {name!r}")

@@ -7,6 +7,7 @@
 #include "shohin/model/model_file.h"
 #include "shohin/nn/layers.h"
 #include "shohin/nn/losses.h"
+#include "shohin/nn/onnx/onnx.h"
 #include "shohin/nn/zoo.h"
 #include "shohin/optim/moving_average.h"
 #include "shohin/train/trainer.h"

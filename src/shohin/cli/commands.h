@@ -13,6 +13,8 @@ void eval_command(Arguments);
 void predict_command(Arguments);
 void info_command(Arguments);
 void bench_command(Arguments);
+void export_command(Arguments);
+void run_command(Arguments);
 
 /// Thrown once `--help` has been answered.
 struct HelpShown {};

@@ -1,6 +1,5 @@
+#include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
-#include "shohin/cli/parser.h"
-#include "shohin/train/model_source.h"
 
 namespace shohin::cli {
 
@@ -9,18 +8,18 @@ void eval_command(Arguments arguments) {
                 "  shohin eval runs/1 builtin:digits\n"
                 "  shohin eval model.safetensors photos/ --split val --json\n"
                 "  shohin eval runs/1 new-photos/ --split all");
-  std::string name;
+  NetworkOptions options(parser, NetworkOptions::Use::trained_model);
   std::string data;
   std::optional<std::size_t> split;
   std::vector<std::string> splits(kSplitNames.begin(), kSplitNames.end());
   splits.emplace_back(kAllSplits);
-  parser.positional("model", name, "A model file or a run folder");
   parser.positional("data", data, "As for train, and cut into the same splits");
   parser.option("--split", split, choice(splits), "Default: test, or val if there is none");
   parser.parse(arguments);
 
-  const ModelSource source(name);
-  const Model model = source.load_trained();
+  const ModelSource source(options.name());
+  const Model model = source.load_trained(options.settings());
+  model.require_classes();
   Dataset dataset = open_dataset(data, {model.val_fraction, parser.threads()});
   print_notes(dataset);
   const std::string wanted = split ? splits[*split] : "";

@@ -20,7 +20,9 @@ constexpr Command kCommands[] = {{"train", "Train a network on a dataset", train
                                  {"eval", "Score a model on a dataset", eval_command},
                                  {"predict", "Run a model on images", predict_command},
                                  {"info", "List a network's layers, parameters, MACs and memory", info_command},
-                                 {"bench", "Time a network", bench_command}};
+                                 {"bench", "Time a network", bench_command},
+                                 {"export", "Write a model for another program or machine", export_command},
+                                 {"run", "Run a network on raw tensors", run_command}};
 
 void print_usage(std::FILE* to) {
   fmt::print(to, "Shohin trains vision networks and runs them.\nUsage: shohin COMMAND [OPTIONS]\n\nCommands:\n");

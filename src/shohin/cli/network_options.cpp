@@ -1,26 +1,48 @@
 #include "shohin/cli/network_options.h"
 
+#include <sstream>
+
 #include "shohin/core/error.h"
-#include "shohin/train/model_source.h"
+#include "shohin/model/file.h"
 
 namespace shohin::cli {
+namespace {
 
-NetworkOptions::NetworkOptions(Parser& parser) {
-  parser.positional("model", name_, fmt::format("A model file, a run folder, or {}", kZooNames));
-  parser.option("--size", size_, image_size(), "Of the input. Default: the model's own");
-  parser.option("--classes", classes_, whole(1, 1'000'000), "Of a zoo network. Default: 10, or 1 map for a dense one");
+std::vector<std::string> read_labels(const std::string& path) {
+  constexpr std::size_t kLargestFile = 64 << 20;
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  std::string text(as_text(read_file(path, kLargestFile)));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  std::erase(text, '\r');
+  std::istringstream lines(text.substr(0, text.find_last_not_of('\n') + 1) + '\n');
+  std::vector<std::string> names;
+  for (std::string line; std::getline(lines, line); names.push_back(line)) {
+    if (line.empty()) throw InputError("{}:{}: the line is empty; give one class a line", path, names.size() + 1);
+  }
+  return names;
+}
+
+}  // namespace
+
+NetworkOptions::NetworkOptions(Parser& parser, Use use) {
+  const std::string zoo = use == Use::trained_model ? "" : fmt::format(", or {}", kZooNames);
+  parser.positional("model", name_, "A model file, a run folder or an .onnx file" + zoo);
+  parser.option("--size", settings_.size, image_size(), "Of the input. Default: the model's own");
+  if (use != Use::trained_model)
+    parser.option("--classes", settings_.classes, whole(1, 1'000'000),
+                  "Of a zoo network. Default: 10, or 1 map for a dense one");
+  if (use == Use::network) return;
+  parser.option("--mean", settings_.normalisation.mean, reals(0, 1),
+                "Of pixels scaled to 0-1. An ONNX file from another tool needs it");
+  parser.option("--std", settings_.normalisation.std, reals(0.001, 1), "Likewise");
+  parser.option("--labels", settings_.class_names, Kind<std::vector<std::string>>{"FILE", read_labels},
+                "The classes' names, one a line. Default: the model's own, or their numbers");
 }
 
 Graph NetworkOptions::open() const {
-  const ModelSource source(name_);
-  if (const auto& zoo = source.zoo) {
-    const ImageSize size = size_.value_or(ImageSize{zoo->usual_size, zoo->usual_size});
-    return zoo->build(3, size.height, size.width, classes_.value_or(zoo->dense ? 1 : 10));
-  }
-  if (classes_) throw InputError("--classes applies to zoo networks; a trained model has its own");
-  const Model model = source.load_trained();
-  const ImageSize size = size_.value_or(model.preprocessing.size);
-  const Tensor image = input("images", {1, model.preprocessing.channels, size.height, size.width});
+  const Model model = ModelSource(name_).open(settings_);
+  const Preprocessing& p = model.preprocessing;
+  const Tensor image = input("images", {1, p.channels, p.size.height, p.size.width});
   return {{image}, model.network({image})};
 }
 

@@ -1,8 +1,7 @@
+#include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
-#include "shohin/cli/parser.h"
 #include "shohin/datasets/folder.h"
 #include "shohin/datasets/image_file.h"
-#include "shohin/train/model_source.h"
 
 namespace shohin::cli {
 namespace {
@@ -28,14 +27,14 @@ Samples find_images(const std::vector<std::string>& places) {
 void predict_command(Arguments arguments) {
   Parser parser("predict", "Classifies images with a trained model.",
                 "  shohin predict runs/1 photo.jpg\n"
-                "  shohin predict model.safetensors new-photos/ --json");
-  std::string name;
+                "  shohin predict model.safetensors new-photos/ --json\n"
+                "  shohin predict net.onnx photo.jpg --mean 0.5 --std 0.5 --labels classes.txt");
+  NetworkOptions options(parser, NetworkOptions::Use::trained_model);
   std::vector<std::string> places;
-  parser.positional("model", name, "A model file or a run folder");
   parser.positional("images", places, "Image files, or folders to search");
   parser.parse(arguments);
 
-  const Model model = ModelSource(name).load_trained();
+  const Model model = ModelSource(options.name()).load_trained(options.settings());
   const Samples samples = find_images(places);
   Predictor predictor(model, parser.open_device(), std::ssize(samples));
   Json results = Json::array();

@@ -16,7 +16,9 @@ const std::vector<std::string> kDecays{"cosine", "step"};
 void declare(Parser& p, TrainRequest& request, std::string& out) {
   Wishes& w = request.wishes;
   p.positional("data", request.data, "Class folders, CIFAR's .bin files, IDX files, or builtin:digits");
-  p.option("--model", w.model, text("MODEL"), fmt::format("{}, or a trained model to go on from", kZooNames));
+  p.option("--model", w.model, text("MODEL"),
+           fmt::format("{}, or a trained model or .onnx file to start from", kZooNames));
+  p.option("--weights", w.weights, text("FILE"), "Pretrained safetensors for a zoo network: timm's, or a Shohin model");
   p.option("--epochs", w.epochs, whole(1, 1'000'000), "Passes over the training images");
   p.option("--time", w.seconds, duration(), "Fit the whole run into this time instead: 90s, 10m, 2h");
   p.alternatives({"--epochs", "--time"});
@@ -37,7 +39,7 @@ void declare(Parser& p, TrainRequest& request, std::string& out) {
   p.option("--ema", w.average_decay, real(0, 0.999999),
            "Keep the weights' moving average with this decay. Default: 0, none");
   p.option("--mean", request.normalisation.mean, reals(0, 1),
-           "Of pixels scaled to 0-1. Default: the training images' own");
+           "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request.normalisation.std, reals(0.001, 1), "Likewise");
   p.option("--val-fraction", request.val_fraction, real(0, 0.99),
            "The share to validate on if the data has no val. Default: 0.1");
@@ -55,6 +57,7 @@ std::string settings_of(const TrainRequest& request, const Session& session) {
   const Preprocessing& p = session.model().preprocessing;
   std::string text = fmt::format("data = {}\nmodel = {}\n", quoted(request.data),
                                  quoted(request.wishes.model.value_or(session.model().architecture)));
+  if (request.wishes.weights) text += fmt::format("weights = {}\n", quoted(*request.wishes.weights));
   text += r.epochs > 0 ? fmt::format("epochs = {}\n", r.epochs) : fmt::format("time = \"{}s\"\n", r.seconds);
   text += fmt::format("size = \"{}x{}\"\nbatch = {}\naugment = \"{}\"\n", p.size.width, p.size.height, r.batch,
                       r.augmentation.to_string());
@@ -82,6 +85,7 @@ void announce(const Session& session, const Device& device) {
              grouped(session.images(kVal).size()), grouped(session.images(kTest).size()));
   fmt::print(stderr, "network  {} at {}x{}: {} parameters, {} MACs\n", printable(model.architecture),
              model.preprocessing.size.width, model.preprocessing.size.height, grouped(cost.params), grouped(cost.macs));
+  if (!r.optimizer.rate_factors.empty()) fmt::print(stderr, "start    pretrained, with a new head\n");
   fmt::print(stderr, "recipe   {}, batch {}, {} at {}, augment {}\n",
              r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds), r.batch,
              kOptimizers.at(static_cast<int>(r.optimizer.method)), r.schedule.peak, r.augmentation.to_string());
@@ -95,6 +99,8 @@ void train_command(Arguments arguments) {
                 "  shohin train builtin:digits\n"
                 "  shohin train photos/ --time 10m --out runs/photos\n"
                 "  shohin train cifar10/ --model snas:12@2-2-2 --epochs 20 --augment flip,shift:4,cutout:16\n"
+                "  shohin train photos/ --weights resnet18/model.safetensors\n"
+                "  shohin train photos/ --model backbone.onnx --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225\n"
                 "  shohin train --config runs/photos/settings.toml --seed 1");
   TrainRequest request;
   std::string out;

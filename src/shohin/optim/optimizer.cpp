@@ -53,8 +53,10 @@ Optimizer::Optimizer(const Tensor& loss, const OptimizerOptions& options)
     };
     Parameters moments{moment(".first_moment")};
     if (options.method != Method::sgd) moments.push_back(moment(".second_moment"));
+    const auto factor = options.rate_factors.find(w.name());
+    const Tensor rate = factor == options.rate_factors.end() ? rate_ : rate_ * factor->second;
     effects_.push_back(
-        update(w, {gradients[i], moments, rate_, scale, first_correction_, second_correction_}, rule_for(w, options)));
+        update(w, {gradients[i], moments, rate, scale, first_correction_, second_correction_}, rule_for(w, options)));
   }
 }
 

@@ -14,8 +14,9 @@ struct OptimizerOptions {
   float epsilon = 1e-8F;
   bool nesterov = false;  // For SGD.
   float weight_decay = 0;
-  bool decay_vectors = false;  // Whether biases and batch norm's parameters decay too.
-  float clip_norm = 0;         // If positive, the gradients' joint norm is cut down to it.
+  bool decay_vectors = false;                 // Whether biases and batch norm's parameters decay too.
+  float clip_norm = 0;                        // If positive, the gradients' joint norm is cut down to it.
+  std::map<std::string, float> rate_factors;  // For weights that learn faster or slower than the rest, by name.
 };
 
 class Optimizer {

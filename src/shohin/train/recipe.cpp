@@ -24,6 +24,25 @@ constexpr double kDefaultBudget = 2e13;
 /// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps.
 double ample_epochs(Index images) { return std::clamp(5000 / std::sqrt(static_cast<double>(images)), 8.0, 200.0); }
 
+// Fine-tuning.
+constexpr double kFewestTuningEpochs = 3;
+constexpr double kTuningShare = 0.1;  // Of the epochs that are ample from scratch.
+constexpr Index kPretrainedStride = 32;
+constexpr float kHeadRateFactor = 10;  // A new head has far to go, and the layers before it do not.
+
+/// Without batch norm nothing undoes the drift in scale that a large step leaves behind.
+float default_rate(Method method, const Circumstances& c) {
+  const float from_scratch = method == Method::sgd ? 0.05F : 3e-3F;
+  if (c.new_head.empty() && c.has_batch_norm) return from_scratch;
+  if (method == Method::sgd) return c.has_batch_norm ? 0.01F : 1e-3F;
+  return c.has_batch_norm ? 1e-3F : 1e-4F;
+}
+
+double default_epochs(const Circumstances& c, double affordable) {
+  if (c.new_head.empty()) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images));
+  return std::max(kFewestTuningEpochs, std::min(affordable, kTuningShare * ample_epochs(c.images)));
+}
+
 Index default_batch(Index images) { return images < 4000 ? 32 : 64; }
 
 /// A long run would learn its images by heart, and a short one has no time for harder ones. Shifts are all:
@@ -56,6 +75,20 @@ ImageSize choose_size(const Circumstances& c) {
   return {fitted(width), fitted(height)};
 }
 
+// A pretrained network knows objects at its own scale, so small images are enlarged.
+ImageSize choose_tuning_size(const Wishes& wishes, const Circumstances& c, ImageSize own, Index macs) {
+  const auto pixels = [](ImageSize size) { return static_cast<double>(size.width * size.height); };
+  const double passes = kPassesPerStep * static_cast<double>(c.images * wishes.epochs.value_or(8));
+  const double affordable = pixels(own) * budget(wishes, c) / (passes * static_cast<double>(std::max<Index>(macs, 1)));
+  const double wanted = std::min(affordable, 9 * pixels(c.survey.size));
+  if (wanted >= pixels(own) || std::max(own.width, own.height) <= 2 * kPretrainedStride) return own;
+  const auto fitted = [&](Index side) {
+    const double strides = static_cast<double>(side) * std::sqrt(wanted / pixels(own)) / kPretrainedStride;
+    return std::min(side, std::max<Index>(2, std::lround(strides)) * kPretrainedStride);
+  };
+  return {fitted(own.width), fitted(own.height)};
+}
+
 std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSize size) {
   const bool small = std::max(size.width, size.height) <= kSmallSide && std::min(size.width, size.height) >= 8;
   const std::string family = small ? "resnet9" : "resnet18";
@@ -82,8 +115,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   const double affordable =
       budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images * std::max<Index>(macs, 1)));
   Recipe r{.seconds = wishes.seconds.value_or(0), .seed = wishes.seed};
-  if (!wishes.seconds)
-    r.epochs = wishes.epochs.value_or(std::lround(std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images))));
+  if (!wishes.seconds) r.epochs = wishes.epochs.value_or(std::lround(default_epochs(c, affordable)));
   const double epochs = wishes.seconds ? affordable : static_cast<double>(r.epochs);
 
   const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
@@ -99,7 +131,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   r.average_decay = wishes.average_decay.value_or(0);
 
   const Method method = wishes.optimizer.value_or(Method::adamw);
-  r.schedule = {.peak = wishes.rate.value_or(method == Method::sgd ? 0.05F : 3e-3F),
+  r.schedule = {.peak = wishes.rate.value_or(default_rate(method, c)),
                 .warmup = wishes.warmup.value_or(0.05),
                 .decay = wishes.decay.value_or(RateSchedule::Decay::cosine)};
   const double steps = epochs * static_cast<double>(c.images) / static_cast<double>(r.batch);
@@ -107,6 +139,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
                  .momentum = wishes.momentum.value_or(0.9F),
                  .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps)),
                  .clip_norm = wishes.clip_norm.value_or(0)};
+  for (const Parameter& p : c.new_head) r.optimizer.rate_factors[p.name()] = kHeadRateFactor;
   return r;
 }
 

@@ -24,7 +24,7 @@ struct Recipe {
 
 /// What the user asked for. A value that is given always wins.
 struct Wishes {
-  std::optional<std::string> model;
+  std::optional<std::string> model, weights;
   std::optional<ImageSize> size;
   std::optional<Index> epochs, batch;
   std::optional<double> seconds, warmup;
@@ -41,9 +41,13 @@ struct Circumstances {
   ImageSurvey survey;
   bool may_flip;
   double macs_per_second;  // The device's. It matters only under a time limit.
+  Parameters new_head;     // Of a pretrained network.
+  bool has_batch_norm = true;
 };
 
 ImageSize choose_size(const Circumstances&);
+/// For a network that was pretrained on images of the size `own`, where it takes `macs`.
+ImageSize choose_tuning_size(const Wishes&, const Circumstances&, ImageSize own, Index macs);
 /// A zoo name.
 std::string choose_network(const Wishes&, const Circumstances&, ImageSize);
 /// `macs` are those of the network on one image.

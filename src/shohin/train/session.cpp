@@ -1,11 +1,12 @@
 #include "shohin/train/session.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/splits.h"
 #include "shohin/model/summary.h"
-#include "shohin/train/model_source.h"
+#include "shohin/train/start.h"
 
 namespace shohin {
 namespace {
@@ -61,49 +62,35 @@ void note_unlearnable_classes(Dataset& dataset) {
   }
 }
 
-Graph new_network(const Model& model, std::uint64_t seed) {
-  const ZooNetwork zoo = find_in_zoo(model.architecture).value();
-  if (zoo.dense)
-    throw InputError("{} gives maps, and this data has a class for each image; use mobilenet", model.architecture);
-  const Preprocessing& p = model.preprocessing;
-  return zoo.build(p.channels, p.size.height, p.size.width, std::ssize(model.tasks[0].classes), seed);
-}
-
-/// One value stands for all channels.
-void override_with(std::vector<float>& values, const std::vector<float>& given) {
-  if (!given.empty()) values = given.size() == 1 ? std::vector(values.size(), given[0]) : given;
+bool has_batch_norm(const Graph& network) {
+  return std::ranges::any_of(ancestors(network.outputs),
+                             [](const Tensor& t) { return t.node().op && t.node().op->name() == "batch_norm"; });
 }
 
 }  // namespace
 
 Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
   const Wishes& wishes = request.wishes;
-  const bool goes_on = wishes.model && !ModelSource(*wishes.model).zoo;
-  if (goes_on) model_ = ModelSource(*wishes.model).load_trained();
-  model_.val_fraction = request.val_fraction.value_or(model_.val_fraction);
-  dataset_ = read_data(request, model_.val_fraction);
+  Start start(wishes, request.normalisation);
+  const double val_fraction = request.val_fraction.value_or(start.val_fraction());
+  dataset_ = read_data(request, val_fraction);
   const Samples& samples = dataset_.splits[kTrain];
-  const Circumstances circumstances{std::ssize(samples), survey(samples, request.threads), dataset_.may_flip,
-                                    device_->nominal_macs_per_second()};
+  Circumstances circumstances{std::ssize(samples), survey(samples, request.threads), dataset_.may_flip,
+                              device_->nominal_macs_per_second()};
+  model_ = start.finish(circumstances, dataset_.classes);
+  model_.val_fraction = val_fraction;
+  circumstances.new_head = start.new_head();
+  circumstances.has_batch_norm = has_batch_norm(model_.network);
 
   Preprocessing& preprocessing = model_.preprocessing;
-  preprocessing.size = wishes.size.value_or(goes_on ? preprocessing.size : choose_size(circumstances));
-  if (goes_on) {
-    relabel(dataset_, model_.tasks[0].classes);
-  } else {
-    model_.architecture = wishes.model ? *wishes.model : choose_network(wishes, circumstances, preprocessing.size);
-    model_.tasks = {{.classes = dataset_.classes}};
-    preprocessing.channels = circumstances.survey.channels;
-    model_.network = new_network(model_, wishes.seed);
-  }
+  relabel(dataset_, model_.tasks[0].classes);
   note_unlearnable_classes(dataset_);
   const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
   recipe_ = choose_recipe(wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
 
   for (Samples& split : dataset_.splits) images_.emplace_back(std::exchange(split, {}), preprocessing, request.threads);
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
-  override_with(preprocessing.normalisation.mean, request.normalisation.mean);
-  override_with(preprocessing.normalisation.std, request.normalisation.std);
+  complete_normalisation(preprocessing, request.normalisation, request.data);
   model_.check();
 }
 

@@ -1,0 +1,109 @@
+#include "shohin/nn/onnx/onnx.h"
+
+#include "shohin/core/op.h"
+#include "shohin/model/json.h"
+#include "shohin/nn/onnx/export.h"
+#include "shohin/nn/onnx/import.h"
+
+namespace shohin {
+namespace {
+
+using onnx::File;
+using onnx::kDynamic;
+
+/// The declared shape of the one input.
+Shape image_shape(const File& file) {
+  if (file.inputs.size() != 1)
+    throw InputError("it has {} inputs, not one for images; `shohin run` takes any", file.inputs.size());
+  const onnx::Port& port = file.inputs[0];
+  Shape shape = port.shape.value_or(Shape(4, kDynamic));
+  if (port.type == onnx::Type::real && shape.size() == 4) return shape;
+  throw InputError("its input '{}' is not float32 [batch, channels, height, width]; `shohin run` takes any shape",
+                   port.name);
+}
+
+std::optional<ImageSize> own_size(const Shape& shape) {
+  if (shape[2] == kDynamic || shape[3] == kDynamic) return std::nullopt;
+  return ImageSize{shape[3], shape[2]};
+}
+
+std::string_view op_of(const Tensor& t) { return t.node().op ? t.node().op->name() : ""; }
+
+/// A model's outputs are logits, so this takes a last softmax off `output`.
+Task guess_task(const std::string& name, Tensor& output) {
+  constexpr Index kMostClasses = 1'000'000;
+  Task task{.name = name, .kind = Task::Kind::tensor};
+  // Sigmoids are scores that do not compete, and one column is a quantity.
+  if (output.rank() != 2 || output.size(1) < 2 || output.size(1) > kMostClasses || op_of(output) == "sigmoid")
+    return task;
+  if (op_of(output) == "softmax" || op_of(output) == "log_softmax") output = Tensor(output.node().inputs[0]);
+  task.kind = Task::Kind::classification;
+  while (std::ssize(task.classes) < output.size(1)) task.classes.push_back(std::to_string(task.classes.size()));
+  return task;
+}
+
+Json describe(const Model& model) {
+  const Preprocessing& p = model.preprocessing;
+  Json classes = Json::object();
+  for (const Task& task : model.tasks) {
+    if (task.kind == Task::Kind::classification) classes[task.name] = task.classes;
+  }
+  return {{"architecture", model.architecture}, {"classes", classes},         {"resize", "stretch"},
+          {"mean", p.normalisation.mean},       {"std", p.normalisation.std}, {"val_fraction", model.val_fraction}};
+}
+
+void apply_description(const Json& json, const File& file, Model& model) {
+  if (json.at("resize") != "stretch") throw InputError("its way of resizing is unknown to this version");
+  model.architecture = json.at("architecture");
+  model.preprocessing.normalisation = {json.at("mean"), json.at("std")};
+  model.val_fraction = json.at("val_fraction");
+  for (const onnx::Port& port : file.outputs) {
+    const auto classes = json.at("classes").value(port.name, onnx::Names());
+    model.tasks.push_back({port.name, classes, classes.empty() ? Task::Kind::tensor : Task::Kind::classification});
+  }
+  model.check();
+}
+
+Model model_of(const File& file, std::optional<ImageSize> size) {
+  const Shape declared = image_shape(file);
+  if (!size) size = own_size(declared);
+  if (!size) throw InputError("it leaves the size of its images open; give --size");
+  const Index channels = declared[1] == kDynamic ? 3 : declared[1];
+  // A fixed batch may be written into any shape in the graph, so the import has to start from it.
+  Model model{.network = import_network(file, {std::max<Index>(1, declared[0]), channels, size->height, size->width}),
+              .preprocessing = {*size, channels}};
+  if (const auto description = file.metadata.find("shohin"); description != file.metadata.end()) {
+    read_json(description->second, [&](const Json& json) { apply_description(json, file, model); });
+    return model;
+  }
+  for (std::size_t i = 0; i < file.outputs.size(); ++i)
+    model.tasks.push_back(guess_task(file.outputs[i].name, model.network.outputs[i]));
+  // Results of a lone classifier go by the same name, wherever it comes from.
+  if (model.tasks.size() == 1 && !model.tasks[0].classes.empty()) model.tasks[0].name = Task().name;
+  return model;
+}
+
+}  // namespace
+
+void save_onnx(const Model& model, const std::filesystem::path& path) {
+  model.check();
+  const Preprocessing& p = model.preprocessing;
+  const Tensor images = input("images", {1, p.channels, p.size.height, p.size.width});
+  onnx::Names outputs;
+  for (const Task& task : model.tasks) outputs.push_back(task.name);
+  File file = onnx::export_network({{images}, model.network({images})}, outputs);
+  file.metadata["shohin"] = to_text(describe(model));
+  write_file_atomically(path, encode(file));
+}
+
+Model load_onnx(const std::filesystem::path& path, std::optional<ImageSize> size) {
+  Model model = onnx::with_file(path, [&](const File& file) { return model_of(file, size); });
+  if (model.architecture.empty()) model.architecture = path.filename().string();
+  return model;
+}
+
+std::optional<ImageSize> onnx_image_size(const std::filesystem::path& path) {
+  return onnx::with_file(path, [](const File& file) { return own_size(image_shape(file)); });
+}
+
+}  // namespace shohin

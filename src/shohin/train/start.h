@@ -1,0 +1,36 @@
+// The model that a run starts from: a new network, one with pretrained weights, or a trained model.
+#pragma once
+
+#include "shohin/nn/checkpoint.h"
+#include "shohin/train/model_source.h"
+#include "shohin/train/recipe.h"
+
+namespace shohin {
+
+class Start {
+ public:
+  /// Reads the files that the wishes name, so that a mistake in them is found before the data is read.
+  Start(const Wishes&, const Normalisation& given);
+
+  /// The cut that a trained model was validated on, or the usual one.
+  double val_fraction() const { return model_.val_fraction; }
+
+  /// Gives the model its size and a head for these classes. Unless it is pretrained, its normalisation stays empty.
+  Model finish(const Circumstances&, const std::vector<std::string>& classes);
+
+  /// After `finish`: the head, if it is new and the rest is not.
+  const Parameters& new_head() const { return new_head_; }
+
+ private:
+  void build_from_zoo(Index classes);
+  void adapt_trained(const Circumstances&, Index classes);
+
+  Wishes wishes_;
+  std::optional<ModelSource> trained_;
+  std::optional<Checkpoint> checkpoint_;
+  bool names_its_classes_ = false;
+  Model model_;
+  Parameters new_head_;
+};
+
+}  // namespace shohin
