@@ -9,7 +9,7 @@ namespace {
 class RandomGraph {
  public:
   explicit RandomGraph(std::uint64_t seed) : random_(seed, "graph"), scope_(seed) {
-    const Index batch = std::array{2, 3, 8, 16}.at(random_.integer(0, 3));
+    const Index batch = std::array{1, 2, 3, 8, 16}.at(random_.integer(0, 4));
     tensors.push_back(scope_.uniform("x", {batch, 4, random_.integer(4, 9), random_.integer(4, 9)}, 1));
     for (Index i = 0, count = random_.integer(5, 40); i < count; ++i) tensors.push_back(random_op(scope_ / i));
     for (const Tensor& t : {tensors.back(), pick(), pick()}) {
@@ -115,6 +115,24 @@ TEST_CASE("in inference a convolution takes batch norm, a residual sum and an ac
   CHECK(kernels_for({relu(conv_bn(s, x, 8) + x)}, Mode::inference) == 3);
 }
 
+TEST_CASE("batch norm is folded into the convolution before it, unless something else reads that") {
+  const Scope s;
+  const Tensor x = input("x", {1, 8, 6, 6});
+  const Tensor y = conv(s / "conv", x, 8, {.bias = true});
+  const auto convolutions_for = [&](const Tensors& outputs) {
+    Plan plan = compile(open_cpu(), outputs);
+    plan.set(x, Floats(x.elements(), 1));
+    Index macs = 0;
+    for (const Plan::WaveTime& wave : plan.profile()) macs += wave.macs;
+    return macs / (8 * x.elements());
+  };
+  CHECK(convolutions_for({batch_norm(s / "bn", y)}) == 1);
+  CHECK(convolutions_for({batch_norm(s / "bn", y), y}) == 1);
+  Plan plan = compile(open_cpu(), {batch_norm(s / "bn", y)});
+  plan.set(x, Floats(x.elements(), 1));
+  CHECK(plan.profile()[0].ops == "convolve > affine");  // Not one for the bias and one for the norm.
+}
+
 TEST_CASE("in training batch norm and its activation make no pass of their own over a tensor") {
   const Scope s;
   const Tensor x = input("x", {16, 8, 6, 6});
@@ -134,6 +152,14 @@ TEST_CASE("producers write straight into a concatenation") {
   const Tensor x = input("x", {4, 3, 5, 5});
   const Tensors parts{conv(s / "a", x, 2), conv(s / "b", x, 5)};
   CHECK(kernels_for({concat(parts)}, Mode::inference) == kernels_for(parts, Mode::inference));
+}
+
+TEST_CASE("an activation on a concatenation is applied by the producers of its parts") {
+  const Scope s;
+  const Tensor x = input("x", {4, 3, 5, 5});
+  const Tensors parts{conv(s / "a", x, 2), conv(s / "b", x, 5)};
+  const Tensor whole = concat(parts);
+  CHECK(kernels_for({relu(whole), relu(whole)}, Mode::inference) == kernels_for(parts, Mode::inference));
 }
 
 TEST_CASE("equal nodes are computed once") {

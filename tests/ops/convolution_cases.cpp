@@ -95,6 +95,20 @@ Cases convolution_cases() {
       {{4, 100, 4, 4}, 96, 3, {.padding = 1, .groups = 2}},
       {{5, 4, 6, 6}, 6, 2, {.stride = 2}, true, true},
       {{2, 3, 1, 1}, 4, 3, {.padding = 5}},
+      {{1, 3, 35, 41}, 6, 4, {.stride = 4}},
+      {{1, 5, 6, 9}, 3, 4, {.stride = 4}, true},
+      {{1, 21, 4, 4}, 21, 3, {.padding = 1, .groups = 21}, false, true},
+      // Maps that end in less than a vector, with enough targets to fill the lanes instead.
+      {{1, 140, 2, 2}, 70, 1, {}, false, true},
+      {{1, 90, 1, 1}, 130, 1, {}},
+      {{1, 130, 3, 9}, 66, 1, {}},
+      // Winograd's algorithm, with both sizes of patch on every instruction set.
+      {{1, 33, 21, 26}, 20, 3, {.padding = 1}, false, true},
+      {{1, 40, 8, 8}, 100, 3, {.padding = 1}},
+      {{1, 16, 37, 64}, 17, 3, {.padding = {0, 2, 3, -1}}},
+      {{16, 135, 2, 4}, 18, 3, {.padding = 1}},
+      {{32, 17, 7, 10}, 19, 3, {.padding = 1}},
+      {{6, 24, 9, 7}, 21, 3, {.padding = {1, 0}}, true},
   };
   Random random(1, "layers");
   for (int i = 0; i < 150; ++i) layers.push_back(random_layer(random));

@@ -29,7 +29,14 @@ class Fuser {
         if (t) ++states_[id(t)].uses;
       }
     };
-    for (const Tensor& t : lowered.nodes) count_uses(t.node().inputs);
+    for (const Tensor& t : lowered.nodes) {
+      const Node& node = t.node();
+      count_uses(node.inputs);
+      if (!node.op || node.op->traits().role != Role::affine) continue;
+      for (const Tensor& coefficient : {node.inputs[1], node.inputs[2]}) {
+        if (coefficient) states_[id(coefficient)].needed_early = true;
+      }
+    }
     count_uses(lowered.outputs);
   }
 
@@ -57,6 +64,7 @@ class Fuser {
  private:
   struct State {
     int uses = 0;
+    bool needed_early = false;     // Stored at once, so that an epilogue before its reader can use it.
     std::optional<Chain> pending;  // How to compute it, while it is not in memory.
     int written_by = -1;           // The step.
     int open_step = -1;            // A step whose epilogue ends in this value, and may grow.
@@ -126,7 +134,7 @@ class Fuser {
 
   void defer_or_store(const Node& node, Chain chain) {
     State& state = states_[id(node)];
-    if (enabled_ && (state.uses == 1 ? chain.links.size() < kLongestChain : is_cheap(chain))) {
+    if (enabled_ && !state.needed_early && (state.uses == 1 ? chain.links.size() < kLongestChain : is_cheap(chain))) {
       state.pending = std::move(chain);
     } else {
       store(node, std::move(chain));

@@ -18,12 +18,23 @@ class Lowering final : public Expansion {
   const Device& device() const override { return device_; }
   void add_effect(Tensor effect) override { effects_.push_back(std::move(effect)); }
 
+  bool is_only_reader_of(std::size_t input) const override {
+    const auto found = readers_.find(&expanding_->inputs[input].node());
+    return found != readers_.end() && std::ranges::all_of(found->second, [&](const Node* reader) {
+             return reader == expanding_ ||
+                    (reader && reader->inputs == expanding_->inputs && reader->op->name() == expanding_->op->name() &&
+                     reader->op->attributes() && reader->op->attributes() == expanding_->op->attributes());
+           });
+  }
+
   Tensor random_counter() override {
     if (!counter_) counter_ = input("random counter", {2 * sizeof(std::uint64_t)}, DataType::uint8);
     return counter_;
   }
 
   Lowered run(const Tensors& outputs) {
+    note_reader(nullptr, outputs);
+    for (const Tensor& t : ancestors(outputs)) note_reader(&t.node(), t.node().inputs);
     Lowered result{.outputs = lower(outputs, "")};
     result.random_counter = counter_;
     Tensors roots = translate(effects_);
@@ -43,6 +54,12 @@ class Lowering final : public Expansion {
     Tensors outputs;
   };
 
+  void note_reader(const Node* reader, const Tensors& tensors) {
+    for (const Tensor& t : tensors) {
+      if (t) readers_[&t.node()].push_back(reader);
+    }
+  }
+
   Tensors translate(Tensors tensors) const {
     for (Tensor& t : tensors) {
       if (t) t = results_.at(&t.node()).outputs[t.index()];
@@ -60,6 +77,7 @@ class Lowering final : public Expansion {
   }
 
   Tensors lower_once(const Node& node, const std::string& name) {
+    expanding_ = &node;
     const Tensors inputs = translate(node.inputs);
     const std::optional<Attributes> attributes = node.op->attributes();
     if (!attributes) return expand(node.op, inputs, name);
@@ -69,9 +87,20 @@ class Lowering final : public Expansion {
     return merged_[std::move(signature)] = expand(node.op, inputs, name);
   }
 
+  /// An activation moves from a concatenation into its parts, whose producers apply it for free.
+  Tensors distribute(const std::shared_ptr<const Op>& op, const Tensors& inputs) const {
+    if (!options_.fuse || op->traits().role != Traits::Role::pointwise || inputs.size() != 1) return {};
+    const Node& whole = inputs[0].node();
+    if (!whole.op || whole.op->traits().role != Traits::Role::concat || !is_only_reader_of(0)) return {};
+    Tensors parts = whole.inputs;
+    for (Tensor& part : parts) part = record(op, {part});
+    return {record(whole.op, std::move(parts))};
+  }
+
   Tensors expand(const std::shared_ptr<const Op>& op, const Tensors& inputs, const std::string& name) {
     const auto known_effects = std::ssize(effects_);
-    const Tensors expanded = op->expand(inputs, *this);
+    Tensors expanded = distribute(op, inputs);
+    if (expanded.empty()) expanded = op->expand(inputs, *this);
     if (expanded.empty()) {
       Tensors outputs = outputs_of(named(record(op, inputs), name));
       results_[&outputs[0].node()] = {outputs[0], outputs};
@@ -86,6 +115,8 @@ class Lowering final : public Expansion {
   const Device& device_;
   Tensor counter_;
   Tensors effects_;
+  const Node* expanding_ = nullptr;
+  std::unordered_map<const Node*, std::vector<const Node*>> readers_;  // As recorded. Null is the plan's caller.
   std::unordered_map<const Node*, Result> results_;
   std::map<Signature, Tensors> merged_;
 };

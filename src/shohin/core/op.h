@@ -70,6 +70,8 @@ class Expansion {
   /// Two 64-bit integers as bytes: the plan's seed and the number of its run.
   virtual Tensor random_counter() = 0;
   virtual void add_effect(Tensor effect) = 0;
+  /// Whether nothing but the op that is being expanded reads this input of it.
+  virtual bool is_only_reader_of(std::size_t input) const = 0;
 };
 
 class Op {

@@ -60,8 +60,12 @@ class ThreadTeam final : public Executable {
     for (auto& taken : taken_) taken.store(0, std::memory_order_relaxed);
     finished_ = 0;
     ended_.assign(seconds.empty() ? 0 : phases_.size() + 1, omp_get_wtime());
+    if (threads_ == 1) {
+      work(0);  // OpenMP would allocate a team of one in every run.
+    } else {
 #pragma omp parallel num_threads(threads_)
-    work(omp_get_thread_num());
+      work(omp_get_thread_num());
+    }
     for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] = ended_[wave_starts_[i + 1]] - ended_[wave_starts_[i]];
   }
 
@@ -106,7 +110,7 @@ class ThreadTeam final : public Executable {
 
   void work(int thread) {
     const FlushDenormals flush;
-    omp_set_num_threads(1);  // For BLAS, and only within this region.
+
     auto* const shared = reinterpret_cast<float*>(memory_.get());
     float* const scratch = shared + shared_ + thread * scratch_;
     for (Index p = 0; p < std::ssize(phases_); ++p) {

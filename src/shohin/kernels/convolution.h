@@ -38,6 +38,7 @@ struct ConvolutionGeometry {
 struct WeightPacking {
   ConvolutionGeometry geometry;
   const float* weights = nullptr;
+  const float* scale = nullptr;  // Optional: a factor for each target channel.
   float* packed = nullptr;
 };
 

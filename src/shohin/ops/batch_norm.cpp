@@ -1,8 +1,10 @@
 // Batch norm has no pass of its own over a tensor. It expands into reductions, which join the kernel before
 // it, a few numbers per channel, and an affine map, which joins the kernels after it. Its gradient does the same.
+// With fixed statistics the map is folded into the weights of the convolution before it.
 #include "shohin/ops/batch_norm.h"
 
 #include "shohin/ops/chains.h"
+#include "shohin/ops/convolution.h"
 #include "shohin/ops/effects.h"
 #include "shohin/ops/elementwise.h"
 #include "shohin/ops/per_channel.h"
@@ -102,7 +104,10 @@ class BatchNorm final : public SavedOp {
     }
     const Tensors c =
         outputs_of(record<Coefficients>({moments.mean, moments.variance, in[kGamma], in[kBeta]}, number("epsilon")));
-    return {channel_affine(in[kX], c[2], c[3]), c[0], c[1], c[2]};
+    const bool folds =
+        expansion.options().fuse && !uses_batch_statistics(in[kMean], expansion) && expansion.is_only_reader_of(kX);
+    const Tensor folded = folds ? fold_into_convolution(in[kX], c[2], c[3], expansion) : Tensor();
+    return {folded ? folded : channel_affine(in[kX], c[2], c[3]), c[0], c[1], c[2]};
   }
 
   Tensors gradient(const Backward& b) const override {

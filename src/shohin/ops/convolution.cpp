@@ -1,6 +1,7 @@
 #include "shohin/ops/convolution.h"
 
 #include "shohin/ops/chains.h"
+#include "shohin/ops/elementwise.h"
 #include "shohin/ops/per_channel.h"
 #include "shohin/ops/rearrange.h"
 #include "shohin/ops/registry.h"
@@ -32,7 +33,7 @@ Geometry on_device(Geometry g, const Device& device) {
   return g;
 }
 
-/// A node of its own, so that weights which do not change are packed once.
+/// A node of its own, so that weights which do not change are packed once. Its second input, a scale, may be absent.
 class PackWeights final : public Op {
  public:
   PackWeights(const Geometry& geometry, const Device& device)
@@ -41,7 +42,7 @@ class PackWeights final : public Op {
   std::string_view name() const override { return "pack_weights"; }
   std::vector<Shape> infer(const Tensors& /*inputs*/) const override { return {{size_}}; }
   void emit(Launch& l) const override {
-    l.add(l.device().backend().prepare(kernels::WeightPacking{geometry_, l.input(0), l.output(0)}));
+    l.add(l.device().backend().prepare(kernels::WeightPacking{geometry_, l.input(0), l.input(1), l.output(0)}));
   }
 
  private:
@@ -59,10 +60,18 @@ class Convolve final : public Op {
       : geometry_(geometry), convolves_(convolves), correlates_(correlates) {}
 
   static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion,
-                      const Device& device) {
+                      const Device& device, const Tensor& scale = {}) {
     const Geometry geometry = on_device(logical, device);
-    const Tensor packed = weight ? record<PackWeights>({weight}, geometry, device) : Tensor();
+    const Tensor packed = weight ? record<PackWeights>({weight, scale}, geometry, device) : Tensor();
     return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}));
+  }
+
+  /// `y` with scaled weights, if it is a lone convolution with unscaled ones.
+  static Tensor scaled(const Tensor& y, const Tensor& scale, const Device& device) {
+    const auto* op = dynamic_cast<const Convolve*>(y.node().op.get());
+    if (!op || op->correlates_) return {};
+    const Tensors& packing = y.node().inputs[kPacked].node().inputs;
+    return packing[1] ? Tensor() : make(op->geometry_, y.node().inputs[kSource], packing[0], {}, device, scale)[0];
   }
 
   std::string_view name() const override {
@@ -220,6 +229,13 @@ Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, co
 Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias,
                               const ConvolutionOptions& options) {
   return kTransposedConvolution({x, weight, bias}, attributes_of(options));
+}
+
+Tensor fold_into_convolution(const Tensor& y, const Tensor& scale, const Tensor& shift, const Expansion& expansion) {
+  const Node& node = y.node();
+  const bool biased = node.op && node.op->traits().role == Traits::Role::affine && !node.inputs[1];
+  const Tensor product = Convolve::scaled(biased ? node.inputs[0] : y, scale, expansion.device());
+  return product ? channel_affine(product, {}, biased ? node.inputs[2] * scale + shift : shift) : Tensor();
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {

@@ -6,6 +6,8 @@
 
 namespace shohin {
 
+class Expansion;
+
 struct ConvolutionOptions {
   Pair stride = 1;
   Padding padding = 0;  // Negative padding crops.
@@ -23,5 +25,9 @@ Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tenso
 
 /// x [batch, in] times the transpose of weight [out, in], plus bias. It runs as a 1x1 convolution.
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
+/// For expansions: `y * scale + shift`, per channel, with the scale moved into the weights of the convolution that
+/// `y` was expanded from. Absent if `y` is something else.
+Tensor fold_into_convolution(const Tensor& y, const Tensor& scale, const Tensor& shift, const Expansion&);
 
 }  // namespace shohin

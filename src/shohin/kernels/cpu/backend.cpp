@@ -18,15 +18,17 @@ class CpuBackend final : public Backend {
   KernelPtr prepare(const AxisMap& map) const override { return std::make_shared<AxisJob>(machine_, map); }
 
   KernelPtr prepare(const Convolution& convolution) const override {
-    return std::make_shared<ConvolutionJob>(machine_, nullptr, ConvolutionGradient{.convolution = convolution});
+    return make_convolution(machine_, nullptr, {.convolution = convolution});
   }
 
-  Index packed_size(const ConvolutionGeometry& geometry) const override { return PackedWeights(geometry).size(); }
+  Index packed_size(const ConvolutionGeometry& geometry) const override {
+    return PackedWeights(machine_.simd, geometry).size();
+  }
 
   KernelPtr prepare(const WeightPacking& p) const override {
-    const PackedWeights packing(p.geometry);
+    const PackedWeights packing(machine_.simd, p.geometry);
     return std::make_shared<LoopJob>(machine_, packing.chunks(), packing.size(), [=](Range chunks) {
-      for (Index chunk = chunks.first; chunk < chunks.last; ++chunk) packing.pack(chunk, p.weights, p.packed);
+      for (Index chunk = chunks.first; chunk < chunks.last; ++chunk) packing.pack(chunk, p.weights, p.scale, p.packed);
     });
   }
 

@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/chain_runner.h"
 
+#include "shohin/kernels/cpu/simple_chain.h"
+
 namespace shohin::kernels::cpu {
 namespace {
 
@@ -62,10 +64,9 @@ ChainRunner::ChainRunner(const Microkernels& simd, std::vector<Stage> stages, In
   touch(destination);
 }
 
-const float* ChainRunner::plain_source() const {
-  const Term& head = stages_.front().operand;
-  return stages_.size() == 1 && !head.scale && !head.shift ? head.data : nullptr;
-}
+const float* ChainRunner::plain_source() const { return is_plain(stages_) ? stages_[0].operand.data : nullptr; }
+
+std::optional<Inlet> ChainRunner::inlet() const { return simplify(stages_); }
 
 ChainCall ChainRunner::call_for(const Box& box) const {
   return {.stages = stages_.data(),

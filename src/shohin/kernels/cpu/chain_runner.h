@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "shohin/kernels/cpu/job.h"
 
@@ -37,6 +38,8 @@ class ChainRunner {
 
   /// If the chain only loads a tensor, that tensor.
   const float* plain_source() const;
+  /// If the chain is a source that a microkernel can compute.
+  std::optional<Inlet> inlet() const;
   /// If the chain only stores a tensor, that tensor.
   float* plain_destination() const { return stages_.empty() ? destination_ : nullptr; }
   Index run() const { return run_; }

@@ -44,7 +44,15 @@ struct Range {
   Index last = 0;
 
   Index size() const { return last - first; }
+  bool operator==(const Range&) const = default;
 };
+
+/// Calls `visit` on consecutive pieces of `range`, of `size` each but for the last.
+template <class Visit>
+void for_each_block(Range range, Index size, Visit visit) {
+  for (Index first = range.first; first < range.last; first += size)
+    visit(Range{first, std::min(first + size, range.last)});
+}
 
 /// The `part`th of `parts` nearly equal pieces of [0, size), cut at multiples of `grain`.
 inline Range piece(Index size, Index parts, Index part, Index grain = 1) {

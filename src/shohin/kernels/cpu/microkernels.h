@@ -40,15 +40,62 @@ struct ChainCall {
   int reductions = 0;
 };
 
-/// Copies cells of `lanes` floats between two strided boxes.
-struct CopyCall {
-  struct Strides {
-    Index channel, image, row, cell;
-  };
-  const float* from;
+/// Microkernels load whole vectors, and drop the lanes that they do not need. So they may read up to this many floats
+/// before or behind any tensor, and behind scratch memory.
+inline constexpr Index kOverRead = 64;
+
+struct Clamp {
+  int bounds = 0;  // How many of the two are finite.
+  float low = -__builtin_inff();
+  float high = __builtin_inff();
+};
+
+/// Where a microkernel's input comes from: clamp(data * scale[channel] + shift[channel]). The last two may be null.
+struct Inlet {
+  const float* data = nullptr;
+  const float* scale = nullptr;
+  const float* shift = nullptr;
+  Clamp clamp;
+
+  /// The same from `channel` and from element `offset` on.
+  [[gnu::always_inline]] Inlet at(Index channel, Index offset) const {
+    return {data + offset, scale ? scale + channel : nullptr, shift ? shift + channel : nullptr, clamp};
+  }
+};
+
+/// Where a microkernel's results go: data = clamp(result + shift[channel] + addend). The last two may be null.
+struct Outlet {
+  float* data = nullptr;
+  const float* shift = nullptr;
+  const float* addend = nullptr;  // Laid out like `data`, which it may be.
+  Clamp clamp;
+
+  [[gnu::always_inline]] Outlet at(Index channel, Index offset) const {
+    return {data + offset, shift ? shift + channel : nullptr, addend ? addend + offset : nullptr, clamp};
+  }
+};
+
+/// Lane i of a move comes from `from + i % ways * pitch + i / ways * step`. One of `step` and `ways` may be 2 or 4.
+struct Spacing {
+  Index step = 1;
+  Index ways = 1;
+  Index pitch = 0;
+};
+
+/// Writes one whole vector, with zeros in the lanes whose bits are not set.
+struct Move {
+  std::int32_t to, from;
+  std::uint32_t lanes;
+};
+
+/// Makes the same moves, in order, in each of some channels.
+struct GatherCall {
+  const Move* moves;
+  Index count;
+  Spacing spacing;
+  Inlet from;
   float* to;
-  Index channels, images, rows, cells, lanes;
-  Strides from_strides, to_strides;
+  Index channels, from_pitch, to_pitch;
 };
 
 /// Memory that will soon be needed. The products fetch it as they go, so that waiting for it overlaps with
@@ -67,18 +114,71 @@ struct Lookahead {
 /// Weights are packed in chunks of this many target channels: a cache line, and a whole number of vectors.
 inline constexpr Index kChunk = 16;
 
-/// What the three products of a convolution share. Writing S(k, v) for the vector at
-/// `source + offsets[k] + positions[v]`, T(c, v) for the one at `tile + c * tile_pitch + v * lanes`, and
-/// W(k, c) for `weights[c / kChunk * chunk_pitch + k * width + c % kChunk]`:
+/// What the products of a convolution share. Writing S(k, v) for the vector at `source + offsets[k] + positions[v]`,
+/// T(c, v) for the one at `tile + c * tile_pitch + places[v]`, and W(k, c) for
+/// `weights[c / kChunk * chunk_pitch + k * width + c % kChunk]`:
 ///   multiply:  T(c, v) = sum over k of W(k, c) * S(k, v)
 ///   correlate: W(k, c) += sum over v and lanes of S(k, v) * T(c, v)
 struct ProductCall {
   const float* source;
-  const std::int32_t* offsets;
-  const std::int32_t* positions;
-  Index depth, vectors, targets;
+  const std::int32_t *offsets, *positions, *places;
+  Index depth;
+  Index length;  // The floats in all vectors. `correlate` needs zeros behind them in the last T.
+  Index targets;
+  Index source_pitch;  // Between groups.
   Index tile_pitch, chunk_pitch, width;
-  Lookahead* lookahead;
+  Lookahead* lookahead;  // May be null.
+};
+
+inline constexpr int kBandRows = 8;
+
+/// Up to kBandRows target rows. Of the source rows under them, those in [first, last) exist.
+struct Band {
+  Index from, to;
+  int rows, first, last;
+};
+
+/// The part of a row in one vector, and how many columns of the kernel reach into the source from it.
+struct Strip {
+  std::int32_t to, lanes, columns;
+};
+
+/// A depthwise convolution of each strip of each band of some channels.
+struct StripCall {
+  const float* from;
+  bool rectifies;
+  const float* weights;  // [channel][row][column]
+  Outlet to;
+  const Band* bands;
+  const Strip* strips;
+  const Move* columns;  // Of one strip after the other. `to` is the column of the kernel.
+  Index band_count, strip_count, channels;
+  Index kernel_rows, kernel_columns;  // The rows are 3 or 5.
+  Index stride, step;                 // Source rows per target row, and source floats per lane: 1 or 2.
+  Index source_pitch, target_pitch, source_row_pitch, target_row_pitch;
+};
+
+/// One of Winograd's transforms, on a square patch of vectors for each channel and each of `vectors` positions.
+struct TransformCall {
+  /// Element (i, j) of a patch lies at `channel * pitch + positions[v] + rows[i] + columns[j]`.
+  struct Side {
+    Index rows[6], columns[6];
+    const std::int32_t* positions;  // Null if the vectors follow each other.
+    Index pitch;
+
+    /// Row-major patches whose elements lie `step` apart.
+    static Side square(Index side, Index step, Index pitch) {
+      Side result{.pitch = pitch};
+      for (Index i = 0; i < side; ++i) result.rows[i] = side * (result.columns[i] = i * step);
+      return result;
+    }
+  };
+
+  Index size;  // Of a patch of targets: 2 or 4.
+  Index channels, vectors;
+  const float* from;
+  float* to;
+  Side in, out;
 };
 
 /// Applies rows [first_row, last_row) of a matrix to `length` of the `inner` elements, `outer` times.
@@ -95,8 +195,14 @@ struct Microkernels {
   int lanes;         // Floats in a vector.
   int tile_vectors;  // The width of `multiply`'s register tile.
   void (*chain)(const ChainCall&);
-  void (*copy)(const CopyCall&);
-  void (*multiply)(const ProductCall&, const float* weights, float* tile, bool accumulate);
+  void (*gather)(const GatherCall&);
+  void (*multiply)(const ProductCall&, const float* weights, const Outlet&);
+  /// For groups of one target each, which `targets` counts.
+  void (*multiply_depthwise)(const ProductCall&, const float* weights, const Outlet&);
+  void (*convolve_strips)(const StripCall&);
+  void (*transform_sources)(const TransformCall&);
+  void (*transform_weights)(const TransformCall&);
+  void (*restore_targets)(const TransformCall&);
   void (*weighted_sum)(const AxisCall&);
   void (*maximum)(const AxisCall&);
   /// Output rows [first, last), counted over all groups of lanes.
@@ -107,9 +213,12 @@ struct TrainingMicrokernels {
   /// As dot products, which fill the lanes however few the channels.
   void (*correlate)(const ProductCall&, float* weights, const float* tile);
   /// As outer products, which need no sums across lanes. `tile` comes from `transpose`.
-  void (*correlate_transposed)(const ProductCall&, float* weights, const float* tile);
+  /// Unless it `accumulates`, it overwrites the weights.
+  void (*correlate_transposed)(const ProductCall&, float* weights, const float* tile, bool accumulates);
   /// Moves a tile's channels into the lanes. It reads whole vectors' worth of channels.
   void (*transpose)(const ProductCall&, const float* tile, float* transposed);
+  void (*transform_companion)(const TransformCall&);
+  void (*restore_gradient)(const TransformCall&);
   /// `out` has the shape of `in`, and `gradient` the shape of the maximum.
   void (*maximum_gradient)(const AxisCall&, const float* gradient);
   void (*update)(const Update&, Index first, Index last);

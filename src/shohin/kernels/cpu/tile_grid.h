@@ -1,7 +1,7 @@
 // A tile of one side of a convolution as the microkernels want it: split into phases, with zeros for padding.
 #pragma once
 
-#include "shohin/kernels/cpu/chain_runner.h"
+#include "shohin/kernels/cpu/job.h"
 #include "shohin/kernels/cpu/taps.h"
 
 namespace shohin::kernels::cpu {
@@ -15,50 +15,36 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
-/// In scratch memory a tile is [channel][row phase][column phase][image][row][column][lane].
+/// In scratch memory a tile is [channel][row phase][column phase][image][row][column][lane]. Where a cell is a whole
+/// vector, the phases need no separating, and the tile keeps the tensor's order.
 class TileGrid {
  public:
-  struct Pitches {
-    Index row, image, phase, channel;
-  };
-
   /// `tile` spans whole images if it spans several. `margin` is the cells to leave behind each image and row.
-  TileGrid(const Microkernels&, SideAxis y, SideAxis x, Index images, Index lanes, Extent tile, Extent margin);
+  TileGrid(Index vector_lanes, SideAxis y, SideAxis x, Index lanes, Extent tile, Extent margin);
 
-  const Pitches& pitches() const { return pitches_; }
-  /// The floats of temporary memory that `load` and `store` need.
-  Index temporary_size() const { return temporary_size_; }
+  const SideAxis& y() const { return y_; }
+  const SideAxis& x() const { return x_; }
+  Index lanes() const { return lanes_; }
+  Extent tile() const { return tile_; }
 
-  /// Whether the tile at `origin` has cells outside the tensor, which `load` leaves as they are.
-  bool clipped(Extent origin) const;
+  Index channel_pitch() const { return channel_pitch_; }
+  /// Where a cell lies in its channel. The phases are indices into the axes' lists.
+  Index offset(Index row_phase, Index column_phase, Extent cell) const;
+  /// Where each of `count` vectors lies in its phase, when they run through images of `rows` rows of the tile.
+  std::vector<std::int32_t> vector_offsets(Index rows, Index count) const;
 
-  /// The part of the tensor under a tile.
-  Box box(Extent origin, Range channels) const;
-
-  void load(const ChainRunner& source, Extent origin, Range channels, float* grid, float* temporary) const;
-  void store(const ChainRunner& sink, Extent origin, Range channels, const float* grid, float* temporary,
-             Partial* partials) const;
+  /// Whether the grid is a padded copy of the tensor, with these distances between its rows and images.
+  bool keeps_order() const { return keeps_order_; }
+  Index line_pitch() const { return row_pitch_ / y_.stride; }
+  Index image_pitch() const { return image_pitch_; }
 
  private:
-  struct Region {
-    Index images;
-    Range rows, columns;
-    Box box;
-  };
-
-  Region region(Extent origin, Range channels) const;
-  /// If a chain can run straight on the grid, reshapes the region's box to do so and returns where it starts.
-  bool is_direct(Region&, Extent origin, Index& start) const;
-  template <class Copy>
-  void for_each_phase(const Region&, Extent origin, Index channels, Pitch, Copy) const;
-
-  const Microkernels& simd_;
+  Index vector_lanes_;
   SideAxis y_, x_;
-  Index images_, lanes_;
+  Index lanes_;
   Extent tile_;
-  bool whole_images_;
-  Pitches pitches_{};
-  Index temporary_size_;
+  bool keeps_order_;
+  Index cell_pitch_, row_pitch_, image_pitch_, phase_pitch_, channel_pitch_;
 };
 
 }  // namespace shohin::kernels::cpu

@@ -8,6 +8,7 @@ namespace {
 // Cache sizes in floats, at the small end of current processors.
 constexpr double kFirstLevel = 8 * 1024;
 constexpr double kSecondLevel = 96 * 1024;
+constexpr double kThirdLevel = 1024 * 1024;  // A core's share.
 
 // Costs in cycles.
 constexpr double kStagedVector = 3;   // Through a chain, into or out of a grid.
@@ -18,19 +19,6 @@ constexpr double kTileStart = 300;
 constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
 constexpr double kLaneSum = 2;       // To finish one dot product.
 constexpr double kSlotWeight = 0.5;  // To clear one weight's gradient in a slot and add it up again.
-
-bool is_pointwise(const ConvolutionAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && axis.fine == axis.coarse;
-}
-
-ConvolutionGeometry flattened(ConvolutionGeometry g) {
-  if (!is_pointwise(g.y) || !is_pointwise(g.x)) return g;
-  const Index run = g.batch * g.y.fine * g.x.fine;
-  g.batch = g.lanes = 1;
-  g.y = {};
-  g.x = {.fine = run, .coarse = run};
-  return g;
-}
 
 /// Sizes that cut `size` evenly into multiples of `grain`, each about two thirds of the one before.
 std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
@@ -45,13 +33,21 @@ std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
 class Search {
  public:
   Search(const Machine& machine, const ConvolutionWork& work)
-      : machine_(machine), work_(work), lanes_(machine.simd.lanes), taps_(work.taps) {
+      : machine_(machine),
+        work_(work),
+        lanes_(machine.simd.lanes),
+        taps_(work.taps),
+        unfolded_phases_(std::ssize(work.x.unfolded().source.phases)) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
-    const Index deepest = std::clamp<Index>(288 * work.target_phases() / taps_, 1, 128);
+    const Index deepest =
+        work.winograd ? Index{128} : std::clamp<Index>(288 * work.target_phases() / taps_, 1, Index{128});
     base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
     // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
     base_.outer_products = work.correlates && work.targets >= std::max(2 * kChunk, 3 * lanes_) &&
                            work.sources * taps_ >= 32 * work.target_phases();
+    // A staged copy spreads its channels over the cache's sets, which pays once enough targets read it.
+    base_.reads_in_place = work.pointwise && work.plain_source && !work.correlates && work.targets <= 64;
+    base_.target_block = round_up(ceil_div(work.targets, ceil_div(work.targets, Index{96})), kChunk);
   }
 
   Tiling run() {
@@ -79,9 +75,11 @@ class Search {
     t.counts = {ceil_div(work_.images, tile.images), ceil_div(work_.y.cells, tile.rows),
                 ceil_div(work_.x.cells, tile.columns)};
     t.exact = tile.columns * work_.lanes % lanes_ == 0;
-    const Index pitch = tile.columns + work_.x.source.halo;
-    const Index flat = ((tile.images - 1) * (tile.rows + work_.y.source.halo) + tile.rows - 1) * pitch + tile.columns;
-    t.vectors = ceil_div((t.exact ? tile.images * tile.rows * tile.columns : flat) * work_.lanes, lanes_);
+    t.spare_rows = t.exact || tile.images == 1 ? 0 : work_.y.source.halo;
+    t.vectors =
+        ceil_div((tile.images * (tile.rows + t.spare_rows) - t.spare_rows) * tile.columns * work_.lanes, lanes_);
+    const bool one_run = t.spare_rows == 0 && (tile.rows == 1 || tile.columns == work_.x.cells);
+    t.writes_in_place = work_.simple_sink && work_.target_phases() == 1 && one_run;
     const Index chunks = ceil_div(work_.targets, kChunk);
     for (; t.target_parts <= chunks; t.target_parts = std::max(t.target_parts + 1, t.target_parts * 2)) {
       const double cycles = share_out(t);
@@ -99,7 +97,7 @@ class Search {
     const bool stages_whole_groups = t.target_parts == 1 && t.source_block == work_.sources && !t.outer_products;
     t.group_block =
         stages_whole_groups ? std::clamp<Index>(static_cast<Index>(kFirstLevel / 2 / footprint), 1, work_.groups) : 1;
-    const double per_tile = tile_cycles(t, targets, footprint);
+    const double per_tile = work_.winograd ? winograd_cycles(t, targets) : direct_cycles(t, targets, footprint);
     const double all = per_tile * static_cast<double>(t.tiles() * work_.groups * t.target_parts);
     const double per_slot = work_.correlates ? kSlotWeight * static_cast<double>(work_.sources * taps_ * targets) : 0;
 
@@ -113,8 +111,8 @@ class Search {
       t.slots = std::max(fewest, t.slots / 2);
     }
     // With fewer slots than threads, part of each tile comes from another core's cache.
-    const auto vectors =
-        static_cast<double>(t.vectors * (work_.sources * work_.source_phases() + targets * work_.target_phases()));
+    const auto vectors = static_cast<double>(
+        t.vectors * (work_.sources * work_.y.source.stride * work_.x.source.stride + targets * work_.target_phases()));
     const double foreign = t.slots < machine_.threads ? kForeignVector * vectors : 0;
     const double per_task = static_cast<double>(ceil_div(work_.groups, t.group_parts)) *
                             ((per_tile + foreign) * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
@@ -123,66 +121,83 @@ class Search {
     return std::min(rounds * per_task, all / machine_.threads + per_task);
   }
 
-  double source_vectors(const Tiling& t) const {
-    const Index cells = t.tile.images * (t.tile.rows + work_.y.source.halo) * (t.tile.columns + work_.x.source.halo);
-    return static_cast<double>(work_.source_phases() * ceil_div(cells * work_.lanes, lanes_));
+  Index source_phases(const Tiling& t) const {
+    return std::ssize(work_.y.source.phases) * (t.exact ? std::ssize(work_.x.source.phases) : unfolded_phases_);
   }
 
-  double target_grids() const { return static_cast<double>(work_.passes()); }
+  double source_vectors(const Tiling& t) const {
+    const Index columns = t.tile.columns + (t.exact ? work_.x.source.halo : 0);
+    const Index cells = t.tile.images * (t.tile.rows + work_.y.source.halo) * columns;
+    return static_cast<double>(source_phases(t) * ceil_div(cells * work_.lanes, lanes_));
+  }
+
+  double target_grids(const Tiling& t) const {
+    return static_cast<double>(work_.passes() - (t.writes_in_place ? 1 : 0));
+  }
+
+  /// The runs of memory that one channel of a tile lies in.
+  double runs(const Tiling& t, const SideAxis& y) const {
+    return t.counts.columns > 1 && work_.y.cells > 1 ? static_cast<double>((t.tile.rows - 1) * y.stride + y.reach)
+                                                     : 1.0;
+  }
+
+  /// For one weight: two multiply-adds a cycle, unless the last register tile is too narrow to hide their latency.
+  double product_cycles(const Tiling& t, double streaming) const {
+    const Index ragged = t.vectors % (work_.targets == 1 ? 8 : machine_.simd.tile_vectors);
+    const double arithmetic = 0.5 * static_cast<double>(t.vectors);
+    return (work_.multiplies ? arithmetic + (ragged ? 0.2 : 0) + streaming : 0) +
+           (work_.correlates ? arithmetic + (t.outer_products || work_.winograd ? 2 * streaming : kLaneSum) : 0);
+  }
+
+  /// One tile, for `targets` of its targets.
+  double winograd_cycles(const Tiling& t, Index targets) const {
+    const auto all_weights = static_cast<double>(work_.sources * taps_ * work_.targets);
+    const auto sources = static_cast<double>(work_.sources);
+    const auto target_channels = static_cast<double>(targets * work_.passes());
+    const auto points = static_cast<double>(taps_ * t.vectors);
+    const double footprint =
+        points * static_cast<double>(lanes_ * (work_.sources + std::min(targets, t.target_block) * work_.passes()));
+    const double per_point = kTransformCycles + (footprint > kSecondLevel ? 1 : 0);
+    const double cycles = kTileStart + per_point * points * (sources + target_channels) +
+                          static_cast<double>(work_.sources * taps_ * targets) *
+                              product_cycles(t, all_weights > kSecondLevel ? 0.4 : kWeight) +
+                          kRunStart * (sources * runs(t, work_.y.source) + target_channels * runs(t, work_.y.target));
+    return cycles * std::max(1.0, footprint / (kThirdLevel));
+  }
 
   double floats_held(const Tiling& t, Index targets) const {
     const auto target_vectors = static_cast<double>(targets * work_.target_phases() * t.vectors);
     return static_cast<double>(lanes_) *
-           (static_cast<double>(t.source_block) * source_vectors(t) + target_vectors * target_grids());
+           (static_cast<double>(t.source_block) * source_vectors(t) + target_vectors * target_grids(t));
   }
 
   /// One tile of one group, for `targets` of its targets.
-  double tile_cycles(const Tiling& t, Index targets, double footprint) const {
-    const auto weights = static_cast<double>(work_.sources * taps_ * targets);
-    const auto vectors = static_cast<double>(t.vectors);
-    // Two multiply-adds a cycle, unless the last register tile is too narrow to hide their latency.
-    const Index ragged = t.vectors % (targets == 1 ? 8 : machine_.simd.tile_vectors);
-    double cycles = kTileStart / static_cast<double>(t.group_block);
-    if (work_.multiplies) cycles += weights * (0.5 * vectors + (ragged ? 0.4 : 0) + kWeight);
-    if (work_.correlates) cycles += weights * (0.5 * vectors + (t.outer_products ? 2 * kWeight : kLaneSum));
+  double direct_cycles(const Tiling& t, Index targets, double footprint) const {
+    double cycles = kTileStart / static_cast<double>(t.group_block) +
+                    static_cast<double>(work_.sources * taps_ * targets) * product_cycles(t, kWeight);
 
     const auto sources = static_cast<double>(work_.sources);
-    const double target_channels = static_cast<double>(targets) * target_grids();
     const double per_vector = kStagedVector + (footprint > kFirstLevel ? kSpilledVector : 0);
     // A tile of whole images has only padding around it, which costs nothing to stage.
     const bool whole = t.counts.rows * t.counts.columns == 1;
-    const double staged = whole ? vectors * static_cast<double>(work_.source_phases()) : source_vectors(t);
-    cycles += per_vector * (sources * staged + target_channels * vectors * static_cast<double>(work_.target_phases()));
-
-    // Runs of a depthwise layer follow each other in memory, unless its rows are cut.
-    const bool cut_rows = t.counts.columns > 1 && work_.y.cells > 1;
-    const auto runs = [&](const SideAxis& y) {
-      return cut_rows ? static_cast<double>((t.tile.rows + y.halo) * y.stride) : 1.0;
-    };
-    cycles += kRunStart * (sources * runs(work_.y.source) + target_channels * runs(work_.y.target));
+    const double staged = t.reads_in_place ? 0
+                          : whole          ? static_cast<double>(t.vectors * source_phases(t))
+                                           : source_vectors(t);
+    cycles += per_vector *
+              (sources * staged + target_grids(t) * static_cast<double>(targets * t.vectors * work_.target_phases()));
+    cycles += kRunStart * (sources * runs(t, work_.y.source) +
+                           static_cast<double>(targets * work_.passes()) * runs(t, work_.y.target));
     return cycles * std::max(1.0, footprint / kSecondLevel);
   }
 
   const Machine& machine_;
   const ConvolutionWork& work_;
-  Index lanes_, taps_;
+  Index lanes_, taps_, unfolded_phases_;
   Tiling base_, best_;
   double best_cycles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
-
-ConvolutionWork::ConvolutionWork(const ConvolutionGeometry& g, bool multiplies, bool correlates)
-    : images(flattened(g).batch / flattened(g).lanes),
-      lanes(flattened(g).lanes),
-      groups(g.groups),
-      sources(g.sources_per_group()),
-      targets(g.targets_per_group()),
-      taps(g.taps()),
-      y(flattened(g).y, g.transposed),
-      x(flattened(g).x, g.transposed),
-      multiplies(multiplies),
-      correlates(correlates) {}
 
 Tiling choose_tiling(const Machine& machine, const ConvolutionWork& work) { return Search(machine, work).run(); }
 

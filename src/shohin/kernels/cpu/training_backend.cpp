@@ -1,4 +1,5 @@
 #include <cblas.h>
+#include <omp.h>
 
 #include "shohin/kernels/cpu/axis_job.h"
 #include "shohin/kernels/cpu/backend.h"
@@ -25,10 +26,13 @@ void fill_mask(const DropMask& d, Range channels) {
 
 void multiply_columns(const MatrixProduct& p, Range columns) {
   const auto size = [](Index i) { return static_cast<blasint>(i); };
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(1);  // Or OpenBLAS would start a team of its own.
   cblas_sgemm(CblasColMajor, p.transpose_a ? CblasTrans : CblasNoTrans, p.transpose_b ? CblasTrans : CblasNoTrans,
               size(p.m), size(columns.size()), size(p.k), 1, p.a, size(p.transpose_a ? p.k : p.m),
               p.b + columns.first * (p.transpose_b ? 1 : p.k), size(p.transpose_b ? p.n : p.k), 0,
               p.c + columns.first * p.m, size(p.m));
+  omp_set_num_threads(threads);
 }
 
 class CpuTrainingBackend final : public TrainingBackend {
@@ -38,7 +42,7 @@ class CpuTrainingBackend final : public TrainingBackend {
         simd_(with_isa(isa, []<Isa I>() -> const TrainingMicrokernels& { return training_microkernels<I>(); })) {}
 
   KernelPtr prepare(const ConvolutionGradient& gradient) const override {
-    return std::make_shared<ConvolutionJob>(machine_, &simd_, gradient);
+    return make_convolution(machine_, &simd_, gradient);
   }
 
   KernelPtr prepare(const MaximumGradient& gradient) const override {

@@ -7,7 +7,7 @@
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
-constexpr int kBlock = 8;  // With more, GCC spills the block on every path because exp and log need the registers.
+constexpr int kBlock = 8;  // Half of the fewest registers. The rest hold operands and sums.
 
 constexpr Index kPrefetchDistance = 512;  // Floats: the latency of the last-level cache, at a chain's pace.
 
@@ -28,6 +28,18 @@ struct Math {
     return hn::IfThenElse(hn::And(v > splat(0), v < splat(__builtin_inff())), hn::Log(kTag, v), otherwise);
   }
 };
+
+/// Functions of many instructions and constants. Inlined, they would make the compiler keep the block in memory on
+/// every path.
+constexpr bool is_long(Function f) {
+  using enum Function;
+  return f == silu || f == sigmoid || f == softplus || f == exp || f == log || f == tanh || f == erf || f == silu_slope;
+}
+
+template <Function F>
+HWY_NOINLINE void evaluate_each(Vector* v, const Vector* t, int count) {
+  _Pragma("GCC unroll 1") for (int i = 0; i < count; ++i) v[i] = evaluate<F, Math>(v[i], t[i]);
+}
 
 /// Where a block lies, and the state of its channel's reductions.
 struct Cursor {
@@ -71,7 +83,14 @@ struct Block {
 
   template <Function F>
   HWY_INLINE void apply(const Term& term, const Cursor& at) {
-    if constexpr (is_unary(F)) {
+    if constexpr (is_long(F)) {
+      Vector values[N];
+      Vector operands[N];
+      SHOHIN_UNROLL for (int i = 0; i < N; ++i) values[i] = v[i];
+      if constexpr (!is_unary(F)) with_operand(term, at, [&](int i, Vector t) SHOHIN_INLINE { operands[i] = t; });
+      evaluate_each<F>(values, is_unary(F) ? values : operands, N);
+      SHOHIN_UNROLL for (int i = 0; i < N; ++i) v[i] = values[i];
+    } else if constexpr (is_unary(F)) {
       SHOHIN_UNROLL for (Vector& x : v) x = evaluate<F, Math>(x, x);
     } else {
       with_operand(term, at, [&](int i, Vector t) SHOHIN_INLINE { v[i] = evaluate<F, Math>(v[i], t); });

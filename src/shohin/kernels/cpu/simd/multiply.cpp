@@ -1,70 +1,208 @@
 // The product behind every convolution: weights are broadcast, and pixels or images fill the lanes.
-#include "shohin/kernels/cpu/simd/vector.h"
+#include "shohin/kernels/cpu/simd/outlet.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
-// A depthwise layer has one target, so its tile is a single row: wide enough to keep both pipes busy.
-constexpr int kSingleRowVectors = 8;
+// Enough independent sums to keep two pipes of four-cycle multiply-adds busy.
+constexpr int kSums = 8;
+constexpr Index kCachedInputs = 4200;  // Floats: half of the first-level cache.
 
+/// The sums of `Rows` targets over N vectors, held in registers.
 template <int Rows, int N>
-HWY_INLINE void multiply_tile(const ProductCall& call, Index vector, const float* weights, float* tile,
-                              bool accumulate) {
-  look_ahead(*call.lookahead, call.depth * Rows * N);
-  const float* sources[N];
+struct Tile {
   Vector sums[Rows][N];
-  const Index pitch = call.tile_pitch;
-  SHOHIN_UNROLL for (int j = 0; j < N; ++j) sources[j] = call.source + call.positions[vector + j];
-  SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
-    SHOHIN_UNROLL for (int j = 0; j < N; ++j) sums[r][j] = accumulate ? load(tile + r * pitch + j * kLanes) : splat(0);
-  }
-  const std::int32_t* const end = call.offsets + call.depth;
-  const Index width = call.width;
-  for (const std::int32_t* offset = call.offsets; offset != end; ++offset, weights += width) {
-    Vector inputs[N];
-    SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = load(sources[j] + *offset);
-    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
-      const Vector weight = splat(weights[r]);
-      SHOHIN_UNROLL for (int j = 0; j < N; ++j) sums[r][j] = hn::MulAdd(weight, inputs[j], sums[r][j]);
+
+  HWY_INLINE Tile(const Outlet& outlet, Index target) {
+    SHOHIN_UNROLL for (auto& row : sums) row[0] = splat(0);
+    if (outlet.shift) {
+      SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) sums[r][0] = splat(outlet.shift[target + r]);
     }
+    SHOHIN_UNROLL for (auto& row : sums) { SHOHIN_UNROLL for (int j = 1; j < N; ++j) row[j] = row[0]; }
   }
-  SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
-    SHOHIN_UNROLL for (int j = 0; j < N; ++j) store(sums[r][j], tile + r * pitch + j * kLanes);
+
+  template <class Visit>
+  HWY_INLINE void for_each(Visit visit) {
+    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) { SHOHIN_UNROLL for (int j = 0; j < N; ++j) visit(sums[r][j], r, j); }
+  }
+
+  HWY_INLINE void finish(const ProductCall& call, const Outlet& outlet, Index target, Index vector) {
+    Index places[N];
+    SHOHIN_UNROLL for (int j = 0; j < N; ++j) places[j] = target * call.tile_pitch + call.places[vector + j];
+    const auto place = [&](int r, int j) SHOHIN_INLINE { return r * call.tile_pitch + places[j]; };
+    add_and_clamp(outlet, [&](auto visit) SHOHIN_INLINE {
+      for_each([&](Vector& v, int r, int j) SHOHIN_INLINE { visit(v, place(r, j)); });
+    });
+    const Index last = call.length - (vector + N - 1) * kLanes;  // The lanes of the last vector, if it is ragged.
+    if (HWY_LIKELY(last >= kLanes)) {
+      return for_each([&](Vector v, int r, int j) SHOHIN_INLINE { store(v, outlet.data + place(r, j)); });
+    }
+    Vector ragged[Rows];
+    for_each([&](Vector v, int r, int j)
+                 SHOHIN_INLINE { j + 1 < N ? store(v, outlet.data + place(r, j)) : void(ragged[r] = v); });
+    _Pragma("GCC unroll 1") for (int r = 0; r < Rows; ++r) store_first(ragged[r], outlet.data + place(r, N - 1), last);
+  }
+};
+
+/// Memory that a product prefetches as its sums grow.
+struct Upcoming {
+  const char* at;
+  Index step;
+};
+
+/// `Rows` targets over vectors [first, last), N at a time.
+template <int Rows, int N>
+HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& destination, const float* rows,
+                                Index target, Index first, Index last, Upcoming upcoming) {
+  const ProductCall call = arguments;
+  const Outlet outlet = destination.at(target, target * call.tile_pitch);
+  for (Index vector = first; vector < last; vector += N) {
+    look_ahead(call.lookahead, call.depth * Rows * N);
+    const float* sources[N];
+    SHOHIN_UNROLL for (int j = 0; j < N; ++j) sources[j] = call.source + call.positions[vector + j];
+    Tile<Rows, N> tile(outlet, 0);
+    const float* weights = rows;
+    for (const std::int32_t *offset = call.offsets, *end = offset + call.depth; offset != end; ++offset) {
+      __builtin_prefetch(upcoming.at, 0, 2);
+      Vector inputs[N];
+      SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = load(sources[j] + *offset);
+      tile.for_each([&](Vector& sum, int r, int j)
+                        SHOHIN_INLINE { sum = hn::MulAdd(splat(weights[r]), inputs[j], sum); });
+      weights += call.width;
+      upcoming.at += upcoming.step;
+    }
+    tile.finish(call, outlet, 0, vector);
   }
 }
 
-/// N vectors of every target. Their inputs stay in the first-level cache while the weights stream past.
+/// Vectors [first, last) of every target. Their inputs stay in the first-level cache while the weights stream past.
+///
+/// A wide layer's weights come from memory, and the first vectors would wait for all of them. So a call whose vectors
+/// all go together prefetches its next chunk, and any other the weights of the next call, evenly over its tiles.
 template <int N>
-HWY_NOINLINE void multiply_column(const ProductCall& call, Index vector, const float* weights, float* tile,
-                                  bool accumulate) {
-  for (Index chunk = 0; chunk < call.targets; chunk += kChunk, weights += call.chunk_pitch) {
+void multiply_vectors(const ProductCall& call, const Outlet& outlet, const float* weights, Index first, Index last,
+                      Index vectors) {
+  constexpr Index kRows = N == kTileVectors ? kTileRows : kSums;
+  const float* const ahead = weights + (last - first == vectors ? call.chunk_pitch : call.depth * call.width);
+  const Index share = 256 * Index{sizeof(float)} / vectors;  // The bytes for each weight and vector, in 256ths.
+  for (Index chunk = 0, at = 0; chunk < call.targets; chunk += kChunk, at += call.chunk_pitch) {
     const Index size = HWY_MIN(kChunk, call.targets - chunk);
     for (Index row = 0, rows = 0; row < size; row += rows) {
       // Even tiles: 16 rows are 6 + 5 + 5.
       const Index left = size - row;
-      rows = left <= kTileRows ? left : left <= Index{2} * kTileRows ? (left + 1) / 2 : (left + 2) / 3;
-      float* out = tile + (chunk + row) * call.tile_pitch + vector * kLanes;
-      with_constant<kTileRows>(
-          rows, [&](auto r) SHOHIN_INLINE { multiply_tile<r(), N>(call, vector, weights + row, out, accumulate); });
+      rows = left <= kRows ? left : left <= 2 * kRows ? (left + 1) / 2 : (left + 2) / 3;
+      const Index done = call.depth * (first * size + (last - first) * row);
+      const Upcoming upcoming{reinterpret_cast<const char*>(ahead + at) + (done * share >> 8),
+                              (rows * N * share + 255) >> 8};
+      with_constant<kRows>(rows, [&](auto r) SHOHIN_INLINE {
+        multiply_rows<r(), N>(call, outlet, weights + at + row, chunk + row, first, last, upcoming);
+      });
     }
+  }
+}
+
+/// The last `Pixels` floats, with the targets in the lanes instead: a tiny map would leave most of them empty.
+template <int Pixels>
+HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outlet, const float* weights, Index first) {
+  constexpr int kVectors = Pixels * 2 * kTileVectors <= kTileRows * kTileVectors ? 2 * kTileVectors : kTileVectors;
+  const float* const source = call.source + call.positions[first / kLanes] + first % kLanes;
+  const Index place = call.places[first / kLanes] + first % kLanes;
+  for (Index target = 0; target < call.targets; target += kVectors * kLanes) {
+    const Index count = HWY_MIN(kVectors * kLanes, call.targets - target);
+    const float* columns[kVectors];
+    SHOHIN_UNROLL for (Index j = 0; j < kVectors; ++j) {
+      const Index c = target + (j * kLanes < count ? j * kLanes : 0);
+      columns[j] = weights + c / kChunk * call.chunk_pitch + c % kChunk;
+    }
+    Tile<Pixels, kVectors> tile({}, 0);
+    for (Index k = 0; k < call.depth; ++k) {
+      const float* const inputs = source + call.offsets[k];
+      tile.for_each([&](Vector& sum, int p, int j)
+                        SHOHIN_INLINE { sum = hn::MulAdd(splat(inputs[p]), load(columns[j] + k * kChunk), sum); });
+    }
+
+    float sums[Pixels][kVectors * kLanes];
+    tile.for_each([&](Vector sum, int p, int j) SHOHIN_INLINE { store(sum, &sums[p][j * kLanes]); });
+    const hn::CappedTag<float, 1> one;
+    const Outlet to = outlet.at(target, target * call.tile_pitch + place);
+    for (Index c = 0, at = 0; c < count; ++c, at += call.tile_pitch) {
+      const float shift = to.shift ? to.shift[c] : 0;
+      SHOHIN_UNROLL for (int p = 0; p < Pixels; ++p) {
+        const auto v = hn::Set(one, sums[p][c] + shift + (to.addend ? to.addend[at + p] : 0));
+        to.data[at + p] = hn::GetLane(hn::Min(hn::Set(one, to.clamp.high), hn::Max(hn::Set(one, to.clamp.low), v)));
+      }
+    }
+  }
+}
+
+/// Each of `Rows` targets has a source and weights of its own.
+template <int Rows, int N>
+HWY_INLINE void depthwise_tile(const ProductCall& call, const Outlet& outlet, Index target, Index vector,
+                               const float* weights) {
+  look_ahead(call.lookahead, call.depth * Rows * N);
+  const float* sources[Rows][N];
+  Tile<Rows, N> tile(outlet, target);
+  tile.for_each([&](Vector, int r, int j) SHOHIN_INLINE {
+    sources[r][j] = call.source + (target + r) * call.source_pitch + call.positions[vector + j];
+  });
+  weights += target * call.chunk_pitch;
+  for (Index k = 0; k < call.depth; ++k) {
+    tile.for_each([&](Vector& sum, int r, int j) SHOHIN_INLINE {
+      sum = hn::MulAdd(splat(weights[r * call.chunk_pitch + k]), load(sources[r][j] + call.offsets[k]), sum);
+    });
+  }
+  tile.finish(call, outlet, target, vector);
+}
+
+/// Vectors [first, last) of every target, N at a time.
+template <int N>
+HWY_NOINLINE void depthwise_tiles(const ProductCall& arguments, const Outlet& destination, const float* weights,
+                                  Index first, Index last) {
+  constexpr int kRows = HWY_MIN(4, kSums / N);  // More would run out of registers for their addresses.
+  const ProductCall call = arguments;
+  const Outlet outlet = destination;
+  Index target = 0;
+  if constexpr (kRows > 1) {
+    for (; target + kRows <= call.targets; target += kRows)
+      depthwise_tile<kRows, N>(call, outlet, target, first, weights);
+  }
+  for (; target < call.targets; ++target) {
+    for (Index v = first; v < last; v += N) depthwise_tile<1, N>(call, outlet, target, v, weights);
   }
 }
 
 }  // namespace
 
-void multiply(const ProductCall& call, const float* weights, float* tile, bool accumulate) {
-  if (call.targets == 1) {
-    for (Index v = 0; v < call.vectors; v += kSingleRowVectors) {
-      with_constant<kSingleRowVectors>(HWY_MIN(kSingleRowVectors, call.vectors - v), [&](auto n) SHOHIN_INLINE {
-        multiply_tile<1, n()>(call, v, weights, tile + v * kLanes, accumulate);
-      });
-    }
-    return;
+void multiply(const ProductCall& call, const float* weights, const Outlet& outlet) {
+  // The remainder's results are written one by one, which only a deep product makes up for.
+  const Index remainder = call.length % kLanes;
+  const bool turns = call.targets >= kTileVectors * kLanes &&
+                     call.depth * (kLanes - remainder) >= 6 * kLanes * remainder && 4 * remainder <= 3 * kLanes;
+  const Index vectors = turns ? call.length / kLanes : vectors_in(call.length);
+
+  const Index whole = vectors / kTileVectors * kTileVectors;
+  const Index together = HWY_MAX(1, kCachedInputs / (call.depth * kTileVectors * kLanes + 1)) * kTileVectors;
+  for (Index v = 0; v < whole; v += together) {
+    multiply_vectors<kTileVectors>(call, outlet, weights, v, HWY_MIN(whole, v + together), vectors);
   }
-  for (Index v = 0; v < call.vectors; v += kTileVectors) {
-    with_constant<kTileVectors>(HWY_MIN(kTileVectors, call.vectors - v),
-                                [&](auto n) { multiply_column<n()>(call, v, weights, tile, accumulate); });
+  if (whole < vectors) {
+    with_constant<kTileVectors - 1>(
+        vectors - whole, [&](auto n) { multiply_vectors<n()>(call, outlet, weights, whole, vectors, vectors); });
   }
+  for (Index first = vectors * kLanes; first < call.length; first += kTileRows) {
+    with_constant<HWY_MIN(kTileRows, kLanes * 3 / 4)>(HWY_MIN(kTileRows, call.length - first), [&](auto pixels) {
+      multiply_remainder<pixels()>(call, outlet, weights, first);
+    });
+  }
+}
+
+void multiply_depthwise(const ProductCall& call, const float* weights, const Outlet& outlet) {
+  const Index vectors = vectors_in(call.length);
+  const Index whole = vectors / kSums * kSums;
+  if (whole > 0) depthwise_tiles<kSums>(call, outlet, weights, 0, whole);
+  if (whole == vectors) return;
+  with_constant<kSums - 1>(vectors - whole,
+                           [&](auto n) { depthwise_tiles<n()>(call, outlet, weights, whole, vectors); });
 }
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA

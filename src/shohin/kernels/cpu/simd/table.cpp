@@ -5,7 +5,19 @@ namespace shohin::kernels::cpu {
 template <>
 const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
   using namespace SHOHIN_ISA;
-  static constexpr Microkernels kTable{kLanes, kTileVectors, chain, copy, multiply, weighted_sum, maximum, warp};
+  static constexpr Microkernels kTable{kLanes,
+                                       kTileVectors,
+                                       chain,
+                                       gather,
+                                       multiply,
+                                       multiply_depthwise,
+                                       convolve_strips,
+                                       transform_sources,
+                                       transform_weights,
+                                       restore_targets,
+                                       weighted_sum,
+                                       maximum,
+                                       warp};
   return kTable;
 }
 

@@ -29,6 +29,20 @@ HWY_INLINE void store(Vector v, float* p) { hn::StoreU(v, kTag, p); }
 HWY_INLINE Vector splat(float x) { return hn::Set(kTag, x); }
 HWY_INLINE float total(Vector v) { return hn::GetLane(hn::SumOfLanes(kTag, v)); }
 
+/// Every `Step`th float.
+template <int Step>
+HWY_INLINE Vector load_every(const float* p) {
+  if constexpr (Step == 1) {
+    return load(p);
+  } else {
+    return hn::ConcatEven(kTag, load_every<Step / 2>(p + Step / 2 * kLanes), load_every<Step / 2>(p));
+  }
+}
+
+HWY_INLINE hn::Mask<Tag> mask_of(const Move& move) {
+  return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&move.lanes));
+}
+
 /// The first `count` lanes, with zeros behind them. No other memory is touched.
 HWY_INLINE Vector load_first(const float* p, Index count) {
   if constexpr (kLanes >= 8) {
@@ -42,17 +56,29 @@ HWY_INLINE Vector load_first(const float* p, Index count) {
   }
 }
 
-HWY_INLINE void store_first(Vector v, float* p, Index count) {
-  if constexpr (kLanes >= 8) {
-    hn::BlendedStore(v, hn::FirstN(kTag, count), kTag, p);
-  } else {
-    float lanes[kLanes];
-    store(v, lanes);
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) {
-      if (i < count) p[i] = lanes[i];
+/// Stores the first `count` lanes. Without mask registers it goes by halves: AVX2's masked store is microcode on AMD.
+template <class V>
+HWY_INLINE void store_first(V v, float* p, Index count) {
+  constexpr hn::DFromV<V> kWhole;
+  constexpr Index kHalf = hn::MaxLanes(kWhole) / 2;
+  if constexpr (kHalf == 8) {
+    hn::BlendedStore(v, hn::FirstN(kWhole, count), kWhole, p);
+  } else if (count >= static_cast<Index>(hn::MaxLanes(kWhole))) {
+    hn::StoreU(v, kWhole, p);
+  } else if constexpr (kHalf > 0) {
+    constexpr hn::Half<hn::DFromV<V>> kPart;
+    auto rest = hn::LowerHalf(kPart, v);
+    if (count > kHalf) {
+      hn::StoreU(rest, kPart, p);
+      rest = hn::UpperHalf(kPart, v);
+      p += kHalf;
+      count -= kHalf;
     }
+    store_first(rest, p, count);
   }
 }
+
+HWY_INLINE Index vectors_in(Index length) { return (length + kLanes - 1) / kLanes; }
 
 /// Calls `body` with `n`, which must lie in [1, Max], as a compile-time constant.
 template <int Max, class Body>
@@ -76,7 +102,9 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
 }
 
 /// Fetches the share of the lookahead that is due for this many multiply-adds.
-HWY_INLINE void look_ahead(Lookahead& ahead, Index products) {
+HWY_INLINE void look_ahead(Lookahead* lookahead, Index products) {
+  if (!lookahead) return;
+  Lookahead& ahead = *lookahead;
   Lookahead::Run* run = ahead.next;
   for (auto due = static_cast<Index>(ahead.lines_per_product * static_cast<float>(products)) + 1;
        due > 0 && run != ahead.end;) {
@@ -96,15 +124,22 @@ inline constexpr int kTileRows = 6;
 inline constexpr int kTileVectors = kHas32Registers ? 4 : 2;
 
 void chain(const ChainCall&);
-void copy(const CopyCall&);
-void multiply(const ProductCall&, const float* weights, float* tile, bool accumulate);
+void gather(const GatherCall&);
+void multiply(const ProductCall&, const float* weights, const Outlet&);
+void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
+void convolve_strips(const StripCall&);
+void transform_sources(const TransformCall&);
+void transform_weights(const TransformCall&);
+void restore_targets(const TransformCall&);
 void weighted_sum(const AxisCall&);
 void maximum(const AxisCall&);
 void warp(const Warp&, Index first, Index last);
 
 void correlate(const ProductCall&, float* weights, const float* tile);
-void correlate_transposed(const ProductCall&, float* weights, const float* tile);
+void correlate_transposed(const ProductCall&, float* weights, const float* tile, bool accumulates);
 void transpose(const ProductCall&, const float* tile, float* transposed);
+void transform_companion(const TransformCall&);
+void restore_gradient(const TransformCall&);
 void maximum_gradient(const AxisCall&, const float* gradient);
 void update(const Update&, Index first, Index last);
 

@@ -26,15 +26,17 @@ HWY_INLINE void sum_each(const Vector* v, float* totals) {
 }
 
 template <int Rows, int Columns>
-HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, const float* tile) {
-  look_ahead(*call.lookahead, call.vectors * Rows * Columns);
+HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, const float* tiles) {
+  const Index vectors = vectors_in(call.length);
+  look_ahead(call.lookahead, vectors * Rows * Columns);
   const float* sources[Rows];
   Vector sums[Rows * Columns];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) sources[r] = call.source + call.offsets[k + r];
   SHOHIN_UNROLL for (Vector& sum : sums) sum = splat(0);
   const Index pitch = call.tile_pitch;
-  for (Index v = 0; v < call.vectors; ++v, tile += kLanes) {
+  for (Index v = 0; v < vectors; ++v) {
     const Index position = call.positions[v];
+    const float* const tile = tiles + call.places[v];
     // Whichever side is shorter stays in registers.
     if constexpr (Rows < Columns) {
       Vector inputs[Rows];
@@ -77,8 +79,10 @@ void dot_column(const ProductCall& call, float* weights, const float* tile) {
 
 /// `panel` holds N vectors of targets for each element of the tile.
 template <int Rows, int N>
-HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, float* weights, const float* panel) {
-  look_ahead(*call.lookahead, call.vectors * kLanes * Rows * N);
+HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, float* weights, const float* panel,
+                             bool accumulates) {
+  const Index vectors = vectors_in(call.length);
+  look_ahead(call.lookahead, vectors * kLanes * Rows * N);
   const float* sources[Rows];
   Vector sums[Rows][N];
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
@@ -92,7 +96,7 @@ HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, flo
     columns[j] = rows + c / kChunk * call.chunk_pitch + c % kChunk;
     SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) __builtin_prefetch(columns[j] + r * kChunk, 1);
   }
-  for (Index v = 0; v < call.vectors; ++v) {
+  for (Index v = 0; v < vectors; ++v) {
     const Index first = call.positions[v];
     _Pragma("GCC unroll 2") for (Index i = first; i < first + kLanes; ++i, panel += N * kLanes) {
       Vector others[N];
@@ -104,8 +108,10 @@ HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, flo
     }
   }
   SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
-    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r)
-        store(load(columns[j] + r * kChunk) + sums[r][j], columns[j] + r * kChunk);
+    SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
+      float* const to = columns[j] + r * kChunk;
+      store(accumulates ? load(to) + sums[r][j] : sums[r][j], to);
+    }
   }
 }
 
@@ -139,14 +145,15 @@ void correlate(const ProductCall& call, float* weights, const float* tile) {
 }
 
 void transpose(const ProductCall& call, const float* tile, float* transposed) {
+  const Index vectors = vectors_in(call.length);
   for (Index target = 0; target < call.targets; target += kTileVectors * kLanes) {
     const Index n = panel_vectors(call, target);
-    float* panel = transposed + target * call.vectors * kLanes;
+    float* panel = transposed + target * vectors * kLanes;
     for (Index j = 0; j < n; ++j) {
       const float* rows = tile + (target + j * kLanes) * call.tile_pitch;
-      for (Index v = 0; v < call.vectors; ++v) {
+      for (Index v = 0; v < vectors; ++v) {
         Vector square[kLanes];
-        SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) square[i] = load(rows + i * call.tile_pitch + v * kLanes);
+        SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) square[i] = load(rows + i * call.tile_pitch + call.places[v]);
         transpose_square(square);
         SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) store(square[i], panel + ((v * kLanes + i) * n + j) * kLanes);
       }
@@ -154,13 +161,13 @@ void transpose(const ProductCall& call, const float* tile, float* transposed) {
   }
 }
 
-void correlate_transposed(const ProductCall& call, float* weights, const float* tile) {
+void correlate_transposed(const ProductCall& call, float* weights, const float* tile, bool accumulates) {
   for (Index target = 0; target < call.targets; target += kTileVectors * kLanes) {
-    const float* panel = tile + target * call.vectors * kLanes;
+    const float* panel = tile + target * vectors_in(call.length) * kLanes;
     with_constant<kTileVectors>(panel_vectors(call, target), [&](auto n) {
       for (Index k = 0; k < call.depth; k += kTileRows) {
         with_constant<kTileRows>(HWY_MIN(kTileRows, call.depth - k), [&](auto rows) {
-          outer_tile<rows(), decltype(n)::value>(call, k, target, weights, panel);
+          outer_tile<rows(), decltype(n)::value>(call, k, target, weights, panel, accumulates);
         });
       }
     });

@@ -1,0 +1,43 @@
+// Any convolution by its definition: dense, grouped or depthwise.
+//
+// For each tile it stages a block of source channels into a padded grid, multiplies that into the targets' grid, and
+// drains the targets through the sink. While the sources are in cache it also correlates them with the companion's
+// grid. A table of offsets hides the taps from the microkernels. Where a tensor already has its grid's form and its
+// chain is simple, the microkernels work on the tensor itself.
+#pragma once
+
+#include "shohin/kernels/cpu/convolution_job.h"
+
+namespace shohin::kernels::cpu {
+
+class DirectConvolution final : public ConvolutionJob {
+ public:
+  DirectConvolution(const Machine&, const TrainingMicrokernels* training, const ConvolutionGradient&);
+
+ private:
+  class Task;
+
+  /// The taps that reach one phase of the targets.
+  struct Phase {
+    Index taps;
+    Index weights;                      // Where they start in a packed chunk.
+    Index place;                        // In the target grid.
+    std::vector<std::int32_t> offsets;  // In the source grid, for each source of a block and each tap.
+  };
+
+  /// Offsets into a task's scratch memory.
+  struct Scratch {
+    Index sources, targets, companion, transposed;
+  };
+
+  void run_share(const Share&) const override;
+  void list_phases();
+
+  Index source_pitch_;
+  Outlet outlet_;  // If the tiling writes in place.
+  bool prefetches_;
+  std::vector<Phase> phases_;
+  Scratch scratch_{};
+};
+
+}  // namespace shohin::kernels::cpu

@@ -1,0 +1,38 @@
+// Weights in the order in which the products read them. Weight gradients are gathered in the same order.
+#pragma once
+
+#include "shohin/kernels/cpu/job.h"
+
+namespace shohin::kernels::cpu {
+
+/// The order is [group][chunk of targets][target phase][source][tap of that phase][target], and for Winograd's
+/// algorithm [chunk of targets][point][source][target].
+class PackedWeights {
+ public:
+  PackedWeights(const Microkernels&, const ConvolutionGeometry&);
+
+  Index size() const { return chunks() * chunk_pitch(); }
+  Index chunks() const { return geometry_.groups * chunks_per_group_; }
+  Index chunks_per_group() const { return chunks_per_group_; }
+  Index chunk_pitch() const { return chunk_pitch_; }
+  Index width() const { return width_; }
+
+  /// Fills one chunk of `packed` from the weight tensor, times each target's `scale` unless that is null.
+  void pack(Index chunk, const float* weights, const float* scale, float* packed) const;
+  /// Writes one chunk of the weight tensor: the sum of `copies` packed ones that lie `pitch` apart.
+  /// The first copy is overwritten.
+  void unpack(const TrainingMicrokernels&, Index chunk, float* packed, Index copies, Index pitch, float* weights) const;
+
+ private:
+  template <class Visit>
+  void for_each_row(Index chunk, Range sources, Visit) const;
+  /// From some sources' nine taps to their points.
+  TransformCall transform_of(Range sources) const;
+
+  const Microkernels& simd_;
+  ConvolutionGeometry geometry_;
+  Index winograd_, width_, chunks_per_group_, chunk_pitch_;
+  std::vector<std::vector<Index>> taps_;  // Of each target phase, as positions in the kernel.
+};
+
+}  // namespace shohin::kernels::cpu

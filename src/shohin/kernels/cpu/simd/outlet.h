@@ -1,0 +1,19 @@
+// How sums that are still in registers reach memory.
+#pragma once
+
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu::SHOHIN_ISA {
+
+/// Adds the outlet's addend and clamps. `for_each(visit)` must call `visit(sum, offset)` on each of the sums, which
+/// began at the outlet's shift.
+template <class ForEach>
+HWY_INLINE void add_and_clamp(const Outlet& outlet, ForEach for_each) {
+  if (outlet.addend) for_each([&](Vector& v, Index at) SHOHIN_INLINE { v += load(outlet.addend + at); });
+  if (outlet.clamp.bounds < 1) return;
+  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = hn::Max(splat(outlet.clamp.low), v); });
+  if (outlet.clamp.bounds < 2) return;
+  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = hn::Min(splat(outlet.clamp.high), v); });
+}
+
+}  // namespace shohin::kernels::cpu::SHOHIN_ISA
