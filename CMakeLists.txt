@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(shohin VERSION 0.1.0 DESCRIPTION "A small, fast engine for vision networks" LANGUAGES CXX)
+project(shohin VERSION 0.1.0 DESCRIPTION "A small, fast engine for vision networks" LANGUAGES C CXX)
 
+option(SHOHIN_RUNTIME_ONLY "Build only libshohin_rt, which needs few packages" OFF)
 option(SHOHIN_BUILD_TESTS "Build the tests, examples and benchmark tools" ${PROJECT_IS_TOP_LEVEL})
+option(SHOHIN_USE_CCACHE "Use ccache if it is installed. Otherwise headers are precompiled" ON)
 option(SHOHIN_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -9,12 +11,14 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
   endif()
   find_program(CCACHE ccache)
-  if(CCACHE)
+  if(CCACHE AND SHOHIN_USE_CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -22,11 +26,23 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Options structs leave fields to their defaults, and GCC 12 sees overlaps in std::string's operator+.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
                     $<$<BOOL:${SHOHIN_WARNINGS_AS_ERRORS}>:-Werror>)
+# For code whose speed does not matter.
+set(SHOHIN_QUICK_TO_COMPILE $<$<CONFIG:Release>:-O1>)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Precompile.cmake)
+include(cmake/Runtime.cmake)
 add_subdirectory(src)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
+if(SHOHIN_RUNTIME_ONLY)
+  return()
+endif()
 
 if(SHOHIN_BUILD_TESTS)
   enable_testing()
@@ -35,4 +51,5 @@ if(SHOHIN_BUILD_TESTS)
   add_subdirectory(bench)
 endif()
 
-include(cmake/Onnx.cmake OPTIONAL)
+include(cmake/Onnx.cmake)
+shohin_precompile(shohin_onnx)

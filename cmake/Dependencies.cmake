@@ -1,14 +1,22 @@
 # Everything comes from the system. scripts/install-dependencies names the Debian packages.
-find_package(OpenMP REQUIRED)
-find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(nlohmann_json REQUIRED)
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED) # Only its headers are used.
+if(SHOHIN_RUNTIME_ONLY)
+  # The runtime compiles its own copy of fmt, so a cross build needs no packages of the target's.
+  if(NOT TARGET fmt::fmt)
+    find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+    add_library(fmt::fmt INTERFACE IMPORTED)
+    target_include_directories(fmt::fmt INTERFACE ${FMT_INCLUDE_DIR})
+  endif()
+  return()
+endif()
+
+find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(Exif REQUIRED IMPORTED_TARGET libexif)
-
-# Only the headers of these are used.
-find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)

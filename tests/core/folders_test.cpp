@@ -20,6 +20,7 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"optim", {"core", "ops"}},
     {"datasets", {"core", "ops", "model"}},
     {"train", {"core", "devices", "ops", "model", "nn", "optim", "datasets"}},
+    {"runtime", {"core", "model"}},
     {"cli", {"core", "devices", "ops", "model", "nn", "optim", "datasets", "train"}}};
 
 std::vector<std::string> folders_included_by(const fs::path& file) {

@@ -1,3 +1,4 @@
+#include "shohin/core/blueprint.h"
 #include "shohin/core/graph.h"
 #include "shohin/nn/layers.h"
 #include "support/checks.h"
@@ -29,6 +30,29 @@ TEST_CASE("a plan sees a weight that was changed after it packed it") {
   w.write({5});
   plan.run();
   CHECK(plan.get(y) == Floats{5, 15});
+}
+
+TEST_CASE("plans from one blueprint keep their own inputs, and need no parameters") {
+  const Parameter w("w", {2, 1, 1, 1}, {2, 3});
+  const Parameter fixed("fixed", {1, 1, 1, 2}, {-1, 7});
+  const Tensor x = input("x", {1, 1, 1, 2});
+  // Parts of the setup meet parts of the run in one concatenation, and a parameter is an output.
+  const Tensor y = concat({convolution(x, w * w), max_pool(fixed, {.kernel = 1}), fixed});
+  std::vector<Blueprint> blueprints;
+  for (const DevicePtr& device : all_devices()) blueprints.emplace_back(device, Tensors{y, w}, SIZE_MAX);
+  w.discard();
+  fixed.discard();
+  check_refused([&] { w.read(); }, "discarded");
+  for (std::size_t i = 0; i < blueprints.size(); ++i) {
+    Plan first = blueprints[i].make_plan(all_devices()[i]);
+    Plan second = blueprints[i].make_plan(all_devices()[i]);
+    first.set(x, Floats{1, 2});
+    second.set(x, Floats{0, -1});
+    for (Plan* plan : {&first, &second, &first}) plan->run();
+    CHECK(first.get(y) == Floats{4, 8, 9, 18, -1, 7, -1, 7});
+    CHECK(second.get(y) == Floats{0, -4, 0, -9, -1, 7, -1, 7});
+    CHECK(second.get(w) == Floats{2, 3});
+  }
 }
 
 TEST_CASE("misusing a plan gives an error that names the mistake") {

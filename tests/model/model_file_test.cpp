@@ -1,5 +1,7 @@
 #include "shohin/model/model_file.h"
 
+#include <numeric>
+
 #include "shohin/model/graph_format.h"
 #include "shohin/model/predictor.h"
 #include "shohin/model/summary.h"
@@ -89,13 +91,21 @@ TEST_CASE("files of other kinds and versions are named as such") {
   check_refused([&] { decode_model(encode(newer)); }, "use a newer Shohin");
 }
 
+TEST_CASE("digests, and so the checksums of saved models, never change") {
+  Bytes bytes(100);
+  std::iota(bytes.begin(), bytes.end(), 0);
+  std::vector<std::span<const std::uint8_t>> parts;
+  for (const int size : {100, 0, 7, 64, 33, 90, 8}) parts.push_back(std::span(bytes).last(size));
+  for (std::size_t i = 0; i < parts.size(); ++i) CHECK(digests(parts)[i] == digest(parts[i]));
+  CHECK(digest("") == 0xf8bb92c91b3f5cc0);
+  CHECK(digest("nineteen characters") == 0x405706f16d4f8efc);
+}
+
 TEST_CASE("a wrong graph is refused") {
   const auto check = [](const char* node, const char* words) {
     Safetensors file;
     check_refused(
-        [&] {
-          read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file);
-        },
+        [&] { read_graph(fmt::format(R"({{"nodes": [{}], "outputs": [1]}})", node), {input("x", {1, 3})}, file); },
         words);
   };
   check(R"({"op": "gelu", "name": "", "inputs": [0], "attributes": {}})", "no op 'gelu'");

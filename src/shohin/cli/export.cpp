@@ -1,3 +1,4 @@
+#include "shohin/cli/bundle.h"
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
 #include "shohin/datasets/folder.h"
@@ -17,21 +18,39 @@ void write_model(const Model& model, const std::filesystem::path& path) {
 }  // namespace
 
 void export_command(Arguments arguments) {
-  Parser parser("export", "Writes a model as ONNX or as a Shohin model file, with its classes and its preprocessing.",
+  Parser parser("export",
+                "Writes a model, with its classes and its preprocessing: as ONNX, as a Shohin model file, or bundled "
+                "for a C program.",
                 "  shohin export runs/1 --out model.onnx\n"
+                "  shohin export runs/1 --bundle board --arch aarch64 && make -C board check\n"
                 "  shohin export mobilenet:0.5 --size 96 --classes 4 --out untrained.onnx\n"
                 "  shohin export net.onnx --mean 0.5 --std 0.5 --labels classes.txt --out net.safetensors");
   NetworkOptions options(parser, NetworkOptions::Use::any_model);
   std::string out;
   parser.option("--out", out, text("FILE"), "Its name ends in .onnx or .safetensors");
+  std::string bundle;
+  parser.option("--bundle", bundle, text("DIR"),
+                "A new folder for the model, the C library, an example and a self-test");
+  std::optional<std::size_t> arch;
+  parser.option("--arch", arch, choice(kArchitectures), "The bundle's processor. Default: this machine's");
+  parser.alternatives({"--out", "--bundle"});
   parser.parse(arguments);
-  if (out.empty()) throw InputError("--out is required; see `shohin export --help`");
+  if (out.empty() == bundle.empty())
+    throw InputError("--out or --bundle is required, and only one; see `shohin export --help`");
+  if (arch && bundle.empty()) throw InputError("--arch applies to --bundle; a model file runs on any processor");
 
   const ModelSource source(options.name());
   if (std::error_code error; !source.zoo && std::filesystem::equivalent(source.file, out, error))
     throw InputError("--out: {} is the model itself; give another name", out);
-  write_model(source.load(options.settings(), parser.open_device()), out);
-  parser.json() ? print_json({{"model", out}}) : fmt::print("{}\n", printable(out));
+  const DevicePtr device = parser.open_device();
+  const Model model = source.load(options.settings(), device);
+  if (bundle.empty()) {
+    write_model(model, out);
+    return parser.json() ? print_json({{"model", out}}) : fmt::print("{}\n", printable(out));
+  }
+  const auto file = write_bundle(model, device, bundle, kArchitectures[arch.value_or(kOwnArchitecture)]);
+  parser.json() ? print_json({{"model", file.string()}, {"bundle", bundle}})
+                : fmt::print("{0}\nTest it there with: make -C {0} check\n", printable(bundle));
 }
 
 }  // namespace shohin::cli

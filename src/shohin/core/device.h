@@ -44,8 +44,10 @@ class Device {
   /// A rough rate of multiply-adds per second, from the hardware's kind alone. Good for choosing a network.
   virtual double nominal_macs_per_second() const = 0;
 
-  /// Throws an InputError if the device has no room.
+  /// Throws a MemoryError if the device has no room.
   virtual Buffer allocate(std::size_t bytes) const = 0;
+  /// Whether the host may read and write its memory in place.
+  virtual bool shares_memory() const { return false; }
   virtual void upload(std::span<const std::byte> from, std::byte* to) const = 0;
   virtual void download(const std::byte* from, std::span<std::byte> to) const = 0;
 

@@ -3,7 +3,15 @@
 
 #include <cstddef>
 
+#include "shohin/core/error.h"
+
 namespace shohin {
+
+/// The work needs more memory than there is, or than it was allowed.
+class MemoryError : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 int available_cores();
 std::size_t available_memory();

@@ -49,8 +49,12 @@ class Arena {
 
 class Planner {
  public:
-  Planner(const Program& program, const Schedule& schedule)
-      : program_(program), schedule_(schedule), blocks_(program.values.size()) {}
+  Planner(const Program& program, const Schedule& schedule, Binding binding)
+      : program_(program),
+        schedule_(schedule),
+        baked_(binding == Binding::baked),
+        setup_waves_(static_cast<int>(schedule.setup_waves)),
+        blocks_(program.values.size()) {}
 
   MemoryPlan run() {
     nest_views_and_concatenations();
@@ -59,10 +63,11 @@ class Planner {
       for (const int step : schedule_.waves[wave]) overwrite_an_input(program_.steps[step], wave);
     }
     MemoryPlan plan;
-    const std::vector<std::size_t> offsets = allocate(plan.arena_bytes);
+    const std::vector<std::size_t> offsets = allocate(plan.bytes);
     for (ValueId v = 0; v < std::ssize(blocks_); ++v) {
       const auto [root, offset] = locate(v);
-      plan.places.push_back({node(root).variable ? root : kNoValue, offsets[root] + offset});
+      plan.places.push_back({is_live_parameter(root) ? root : kNoValue, region(root), offsets[root] + offset,
+                             static_cast<std::size_t>(blocks_[root].first)});
     }
     return plan;
   }
@@ -80,6 +85,17 @@ class Planner {
 
   const Node& node(ValueId v) const { return program_.values[v].tensor.node(); }
   std::size_t bytes(ValueId v) const { return bytes_of(program_.values[v].tensor); }
+  bool is_live_parameter(ValueId v) const { return node(v).variable && !baked_; }
+
+  /// Whether a root is known before the first run.
+  bool is_constant(ValueId v) const {
+    return node(v).op ? blocks_[v].first < setup_waves_ : node(v).variable != nullptr;
+  }
+
+  MemoryPlan::Region region(ValueId v) const {
+    if (!baked_ || !is_constant(v)) return MemoryPlan::kArena;
+    return blocks_[v].last < setup_waves_ ? MemoryPlan::kSetup : MemoryPlan::kSteady;
+  }
 
   std::pair<ValueId, std::size_t> locate(ValueId v) const {
     std::size_t offset = 0;
@@ -93,12 +109,19 @@ class Planner {
       const ValueId whole = program_.values[v].view_of;
       if (whole != kNoValue) blocks_[v] = {whole, node(v).op->traits().view_offset * sizeof(float)};
     }
+    std::vector<bool> from_setup(blocks_.size());
+    for (const std::vector<int>& wave : std::span(schedule_.waves).first(setup_waves_)) {
+      for (const int step : wave) {
+        for (const ValueId v : program_.steps[step].writes()) from_setup[v] = true;
+      }
+    }
     for (const Step& step : program_.steps) {
       if (step.node->op->traits().role != Traits::Role::concat) continue;
       std::size_t offset = 0;
       for (std::size_t i = 0; i < step.inputs.size(); offset += bytes_of(step.node->inputs[i++])) {
         const ValueId part = step.inputs[i].head.data;
-        if (step.inputs[i].is_plain() && node(part).op && blocks_[part].parent == kNoValue) {
+        if (step.inputs[i].is_plain() && node(part).op && blocks_[part].parent == kNoValue &&
+            from_setup[part] == from_setup[step.outputs[0]]) {
           blocks_[part] = {step.outputs[0], offset};
         }
       }
@@ -115,7 +138,6 @@ class Planner {
   }
 
   void find_lifetimes() {
-    const auto setup_waves = static_cast<int>(schedule_.setup_waves);
     for (int wave = 0; wave < std::ssize(schedule_.waves); ++wave) {
       for (const int index : schedule_.waves[wave]) {
         const Step& step = program_.steps[index];
@@ -126,9 +148,14 @@ class Planner {
     for (const ValueId v : program_.outputs) touch(v, kForever, nullptr);
     for (ValueId v = 0; v < std::ssize(blocks_); ++v) {
       Block& block = blocks_[v];
-      if (!node(v).op) block.first = 0;
-      // Inputs, parameters and the results of the setup must last from run to run.
-      if (!node(v).op || (block.first < setup_waves && block.last >= setup_waves)) block.last = kForever;
+      if (baked_ && node(v).variable) {
+        block.first = std::min(block.first, setup_waves_);
+      } else if (!node(v).op) {
+        block.first = 0;
+        block.last = kForever;
+      }
+      // Like inputs and live parameters, the results of the setup must last from run to run.
+      if (is_constant(v) && block.last >= setup_waves_) block.last = kForever;
     }
   }
 
@@ -160,34 +187,38 @@ class Planner {
     }
   }
 
-  std::vector<std::size_t> allocate(std::size_t& arena_bytes) const {
+  std::vector<std::size_t> allocate(std::span<std::size_t> region_bytes) const {
     const std::size_t waves = schedule_.waves.size();
     std::vector<std::vector<ValueId>> born(waves + 1);
     std::vector<std::vector<ValueId>> dying(waves + 1);
     for (ValueId v = 0; v < std::ssize(blocks_); ++v) {
       const Block& block = blocks_[v];
-      if (block.parent != kNoValue || node(v).variable || block.first == kForever) continue;
+      if (block.parent != kNoValue || is_live_parameter(v) || block.first == kForever) continue;
       born[block.first].push_back(v);
       if (block.last != kForever) dying[block.last].push_back(v);
     }
-    Arena arena;
+    std::array<Arena, MemoryPlan::kRegions> arenas;
     std::vector<std::size_t> offsets(blocks_.size());
     const auto padded = [&](ValueId v) { return (bytes(v) + kAlignment - 1) / kAlignment * kAlignment; };
     for (std::size_t wave = 0; wave <= waves; ++wave) {
-      for (const ValueId v : born[wave]) offsets[v] = arena.take(padded(v));
-      for (const ValueId v : dying[wave]) arena.release(offsets[v], padded(v));
+      for (const ValueId v : born[wave]) offsets[v] = arenas[region(v)].take(padded(v));
+      for (const ValueId v : dying[wave]) arenas[region(v)].release(offsets[v], padded(v));
     }
-    arena_bytes = arena.size();
+    std::ranges::transform(arenas, region_bytes.begin(), &Arena::size);
     return offsets;
   }
 
   const Program& program_;
   const Schedule& schedule_;
+  bool baked_;
+  int setup_waves_;
   std::vector<Block> blocks_;
 };
 
 }  // namespace
 
-MemoryPlan plan_memory(const Program& program, const Schedule& schedule) { return Planner(program, schedule).run(); }
+MemoryPlan plan_memory(const Program& program, const Schedule& schedule, Binding binding) {
+  return Planner(program, schedule, binding).run();
+}
 
 }  // namespace shohin

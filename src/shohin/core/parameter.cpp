@@ -15,12 +15,19 @@ Parameter Parameter::filled(std::string name, const Shape& shape, float value, K
   return {std::move(name), shape, std::vector<float>(shohin::elements(shape), value), kind};
 }
 
+Parameter Parameter::borrowing(std::string name, const Shape& shape, std::span<const float> values, Kind kind) {
+  Parameter parameter(input(std::move(name), shape));
+  parameter.check_size(values);
+  parameter.node().variable = std::make_shared<Variable>(Variable{kind, Storage(shape, values)});
+  return parameter;
+}
+
 std::optional<Parameter> Parameter::from(const Tensor& tensor) {
   if (!tensor || !tensor.node().variable) return std::nullopt;
   return Parameter(tensor);
 }
 
-void Parameter::check_size(const std::vector<float>& values) const {
+void Parameter::check_size(std::span<const float> values) const {
   if (std::ssize(values) != elements()) {
     throw InputError("parameter '{}' has the shape {}, which {} values do not fill", name(), to_string(shape()),
                      values.size());
@@ -40,6 +47,11 @@ void Parameter::write(std::vector<float> values) const {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = kept[i] == 0 ? 0 : values[i];
   }
   node().variable->storage.write(std::move(values));
+}
+
+void Parameter::discard() const {
+  node().variable->storage.write({});
+  node().variable->mask.reset();
 }
 
 void Parameter::set_mask(std::vector<float> mask) const {

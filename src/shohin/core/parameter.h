@@ -19,6 +19,8 @@ class Parameter : public Tensor {
   /// `values` are row-major.
   Parameter(std::string name, Shape, std::vector<float> values, Kind = Kind::weight);
   static Parameter filled(std::string name, const Shape&, float value, Kind = Kind::weight);
+  /// Copies nothing, so `values` must last until the parameter is written or discarded.
+  static Parameter borrowing(std::string name, const Shape&, std::span<const float> values, Kind = Kind::weight);
   /// The parameter that `tensor` is, if it is one.
   static std::optional<Parameter> from(const Tensor& tensor);
 
@@ -28,6 +30,8 @@ class Parameter : public Tensor {
   std::vector<float> read() const;
   /// Masked elements stay zero.
   void write(std::vector<float> values) const;
+  /// Frees the values and the mask. Reading them afterwards throws.
+  void discard() const;
 
   // An optimiser looks at the two settings below when it records its step. A plan that was compiled before
   // one of them was first changed refuses to run. Replacing a mask needs no new plan.
@@ -43,7 +47,7 @@ class Parameter : public Tensor {
 
  private:
   explicit Parameter(const Tensor& leaf) : Tensor(leaf) {}
-  void check_size(const std::vector<float>&) const;
+  void check_size(std::span<const float>) const;
 };
 
 using Parameters = std::vector<Parameter>;

@@ -5,11 +5,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "shohin/core/compilation.h"
 #include "shohin/core/error.h"
-#include "shohin/core/fuse.h"
 #include "shohin/core/graph.h"
-#include "shohin/core/launch.h"
-#include "shohin/core/memory_plan.h"
 
 namespace shohin {
 namespace {
@@ -72,64 +70,58 @@ struct Plan::State {
   };
 
   DevicePtr device;
-  Tensors requested;
-  Lowered lowered;
-  Program program;
-  Schedule waves;
+  std::shared_ptr<const Compilation> compiled;
   Assumptions assumptions;
   std::array<std::uint64_t, 2> counter;  // The seed, and the number of runs.
 
-  Buffer arena;
-  std::size_t arena_bytes = 0;
+  Buffer arena, steady;
   std::size_t kernels = 0;
   std::vector<std::byte*> addresses;
   std::vector<Bound> parameters;
   std::unordered_map<const Node*, Input> inputs;
   std::unique_ptr<Executable> setup, every_run;
 
-  State(DevicePtr on, const Tensors& outputs, const CompileOptions& options)
+  State(DevicePtr on, std::shared_ptr<const Compilation> compilation, Buffer baked, const CompileOptions& options)
       : device(std::move(on)),
-        requested(outputs),
-        lowered(lower(outputs, options, *device)),
-        program(fuse(lowered, options.fuse)),
-        waves(schedule(program)),
-        assumptions(options.mode == Mode::training || !waves.written.empty() ? parameters_of(outputs) : Parameters()),
-        counter{options.seed, 0} {
+        compiled(std::move(compilation)),
+        assumptions(options.mode == Mode::training || !compiled->schedule.written.empty()
+                        ? parameters_of(compiled->requested)
+                        : Parameters()),
+        counter{options.seed, 0},
+        arena(device->allocate(compiled->memory.bytes[MemoryPlan::kArena])),
+        steady(std::move(baked)) {
     place_values();
-    setup = load(0, waves.setup_waves);
-    every_run = load(waves.setup_waves, waves.waves.size());
+    const Schedule& schedule = compiled->schedule;
+    setup = load(0, steady ? 0 : schedule.setup_waves);
+    every_run = load(schedule.setup_waves, schedule.waves.size());
   }
 
   void place_values() {
-    const MemoryPlan memory = plan_memory(program, waves);
-    arena_bytes = memory.arena_bytes;
-    arena = device->allocate(arena_bytes);
-    std::vector<bool> written(program.values.size());
-    for (const ValueId v : waves.written) written[v] = true;
-    for (ValueId v = 0; v < std::ssize(program.values); ++v) {
-      const Node& node = program.values[v].tensor.node();
-      const MemoryPlan::Place place = memory.places[v];
-      if (node.variable) {
+    const std::vector<Value>& values = compiled->program.values;
+    std::vector<bool> written(values.size());
+    for (const ValueId v : compiled->schedule.written) written[v] = true;
+    addresses.resize(values.size());
+    for (ValueId v = 0; v < std::ssize(values); ++v) {
+      const Node& node = values[v].tensor.node();
+      const MemoryPlan::Place place = compiled->memory.places[v];
+      if (place.parameter == v) {
         Storage& storage = node.variable->storage;
-        addresses.push_back(
-            parameters.emplace_back(Bound{&storage, storage.replica_on(device), written[v]}).replica->buffer.get());
-        continue;
+        addresses[v] =
+            parameters.emplace_back(Bound{&storage, storage.replica_on(device), written[v]}).replica->buffer.get();
+      } else if (place.parameter != kNoValue) {
+        addresses[v] = addresses[place.parameter] + place.offset;
+      } else if (place.region != MemoryPlan::kSetup) {
+        addresses[v] = (place.region == MemoryPlan::kSteady ? steady : arena).get() + place.offset;
       }
-      addresses.push_back((place.parameter == kNoValue ? arena.get() : addresses[place.parameter]) + place.offset);
-      if (!node.op) inputs[&node] = {v};
+      if (!node.op && !node.variable) inputs[&node] = {v};
     }
   }
 
   std::unique_ptr<Executable> load(std::size_t first, std::size_t last) {
-    std::vector<Wave> loaded(last - first);
-    for (std::size_t i = first; i < last; ++i) {
-      for (const int index : waves.waves[i]) {
-        Launch launch(*device, program, addresses, program.steps[index], loaded[i - first]);
-        launch.node().op->emit(launch);
-      }
-      kernels += loaded[i - first].size();
-    }
-    return device->load(std::move(loaded));
+    std::vector<Wave> waves;
+    for (std::size_t wave = first; wave < last; ++wave)
+      kernels += waves.emplace_back(compiled->emit(*device, addresses, wave)).size();
+    return device->load(std::move(waves));
   }
 
   /// Where an input's values go, or null if the plan does not read it.
@@ -149,8 +141,8 @@ struct Plan::State {
 
   void run(std::span<double> seconds) {
     assumptions.check();
-    if (lowered.random_counter) {
-      std::byte* const to = give(lowered.random_counter, DataType::uint8, sizeof counter);
+    if (const Tensor& random_counter = compiled->lowered.random_counter) {
+      std::byte* const to = give(random_counter, DataType::uint8, sizeof counter);
       if (to) device->upload(std::as_bytes(std::span(counter)), to);
     }
     for (const auto& [node, input] : inputs) {
@@ -170,7 +162,9 @@ struct Plan::State {
   }
 };
 
-Plan::Plan(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Plan::Plan(DevicePtr device, std::shared_ptr<const Compilation> compilation, Buffer steady,
+           const CompileOptions& options)
+    : state_(std::make_unique<State>(std::move(device), std::move(compilation), std::move(steady), options)) {}
 Plan::Plan(Plan&&) noexcept = default;
 Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
@@ -190,25 +184,32 @@ bool Plan::reads(const Tensor& input) const { return state_->inputs.contains(&in
 void Plan::run() { state_->run({}); }
 
 std::vector<Plan::WaveTime> Plan::profile() {
-  const Schedule& waves = state_->waves;
+  const Schedule& waves = state_->compiled->schedule;
   std::vector<double> seconds(waves.waves.size() - waves.setup_waves);
   state_->run(seconds);
   std::vector<WaveTime> times;
   for (std::size_t i = 0; i < seconds.size(); ++i) {
-    times.push_back(describe(state_->program, waves.waves[waves.setup_waves + i]));
+    times.push_back(describe(state_->compiled->program, waves.waves[waves.setup_waves + i]));
     times.back().seconds = seconds[i];
   }
   return times;
 }
 
-std::vector<float> Plan::get(const Tensor& output) const {
-  const auto found = std::ranges::find(state_->requested, output);
-  if (found == state_->requested.end()) throw InputError("get: the tensor is not among the plan's outputs");
+void Plan::get(const Tensor& output, std::span<float> values) const {
+  const Compilation& compiled = *state_->compiled;
+  const auto found = std::ranges::find(compiled.requested, output);
+  if (found == compiled.requested.end()) throw InputError("get: the tensor is not among the plan's outputs");
   if (output.node().type != DataType::float32) throw InputError("get: the tensor holds bytes, not floats");
+  if (std::ssize(values) != output.elements())
+    throw InputError("get: the tensor has {} elements, not {}", output.elements(), values.size());
   if (state_->counter[1] == 0) throw InputError("get: the plan has not run yet");
-  std::vector<float> values(output.elements());
   download(*state_->device, output.shape(),
-           state_->addresses[state_->program.outputs[found - state_->requested.begin()]], values);
+           state_->addresses[compiled.program.outputs[found - compiled.requested.begin()]], values);
+}
+
+std::vector<float> Plan::get(const Tensor& output) const {
+  std::vector<float> values(output.elements());
+  get(output, values);
   return values;
 }
 
@@ -219,14 +220,15 @@ float Plan::item(const Tensor& output) const {
 }
 
 std::size_t Plan::memory_bytes() const {
-  return state_->arena_bytes + state_->setup->temporary_bytes() + state_->every_run->temporary_bytes();
+  return state_->compiled->memory.bytes[MemoryPlan::kArena] + state_->setup->temporary_bytes() +
+         state_->every_run->temporary_bytes();
 }
 
 std::size_t Plan::kernel_count() const { return state_->kernels; }
 
 Plan compile(DevicePtr device, const Tensors& outputs, const CompileOptions& options) {
-  if (std::ranges::count(outputs, Tensor()) > 0) throw InputError("compile: one of the outputs is absent");
-  return Plan(std::make_unique<Plan::State>(std::move(device), outputs, options));
+  auto compilation = std::make_shared<const Compilation>(*device, outputs, options, Binding::live);
+  return {std::move(device), std::move(compilation), nullptr, options};
 }
 
 }  // namespace shohin

@@ -6,6 +6,8 @@
 
 namespace shohin {
 
+struct Compilation;
+
 /// One thread at a time may use a plan, and the parameters that it shares with others.
 class Plan {
  public:
@@ -34,6 +36,8 @@ class Plan {
 
   /// An output of the last run, row-major.
   std::vector<float> get(const Tensor& output) const;
+  /// The same into `values`, which must be as long as the output.
+  void get(const Tensor& output, std::span<float> values) const;
   /// The same for an output of one element.
   float item(const Tensor& output) const;
 
@@ -43,9 +47,11 @@ class Plan {
 
  private:
   friend Plan compile(DevicePtr, const Tensors&, const CompileOptions&);
+  friend class Blueprint;
   struct State;
 
-  explicit Plan(std::unique_ptr<State>);
+  /// `steady` holds the results of a baked compilation's setup, and is null for a live one.
+  Plan(DevicePtr, std::shared_ptr<const Compilation>, Buffer steady, const CompileOptions&);
 
   std::unique_ptr<State> state_;
 };

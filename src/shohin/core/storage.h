@@ -5,7 +5,7 @@
 
 namespace shohin {
 
-/// Copies row-major values into a device's layout, and back.
+/// Copies row-major values into a device's layout, and back. They allocate nothing if it shares its memory.
 void upload(const Device&, const Shape&, std::span<const float> values, std::byte* to);
 void download(const Device&, const Shape&, const std::byte* from, std::span<float> values);
 
@@ -19,8 +19,12 @@ class Storage {
   };
 
   Storage(Shape shape, std::vector<float> values) : shape_(std::move(shape)), host_(std::move(values)) {}
+  /// Reads `values` where they lie.
+  Storage(Shape shape, std::span<const float> values) : shape_(std::move(shape)), borrowed_(values) {}
 
   std::vector<float> read() const;
+  /// Copies the values into memory that is no replica.
+  void copy_to(const Device&, std::byte* to) const;
   void write(std::vector<float> values);
   /// Changes whenever the values do.
   std::uint64_t version() const { return version_; }
@@ -32,8 +36,11 @@ class Storage {
   void changed(const std::shared_ptr<Replica>&);
 
  private:
+  std::span<const float> on_host() const;
+
   Shape shape_;
-  std::vector<float> host_;          // Empty once a device holds the values,
+  std::span<const float> borrowed_;
+  std::vector<float> host_;          // Both are empty once a device holds the values,
   std::shared_ptr<Replica> newest_;  // which is this one.
   std::vector<std::weak_ptr<Replica>> replicas_;
   std::uint64_t version_ = 1;

@@ -55,8 +55,8 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
   const bool huge = bytes >= kHugePage;
   void* memory = nullptr;
   if ((huge && bytes > available_memory()) || posix_memalign(&memory, huge ? kHugePage : kLine, bytes + kLine) != 0) {
-    throw InputError("this needs {} MB of memory, and {} MB is available; use a smaller batch, size or network",
-                     bytes >> 20, available_memory() >> 20);
+    throw MemoryError("this needs {} MB of memory, and {} MB is available; use a smaller batch, size or network",
+                      bytes >> 20, available_memory() >> 20);
   }
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};

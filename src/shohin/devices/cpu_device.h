@@ -18,6 +18,7 @@ class CpuDevice : public Device {
   double nominal_macs_per_second() const override;
 
   Buffer allocate(std::size_t bytes) const override;
+  bool shares_memory() const override { return true; }
   void upload(std::span<const std::byte> from, std::byte* to) const override;
   void download(const std::byte* from, std::span<std::byte> to) const override;
 

@@ -1,11 +1,12 @@
 #include "shohin/model/file.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <memory>
 
-#include "shohin/core/error.h"
+#include "shohin/core/host.h"
 
 namespace shohin {
 namespace {
@@ -19,19 +20,40 @@ using File = std::unique_ptr<std::FILE, Close>;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+/// Opens a regular file, and gives its size.
+std::pair<File, std::size_t> open_to_read(const fs::path& path, std::size_t limit) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw FileError("{}: {}", path.string(), error.message());
+  if (size > limit)
+    throw MemoryError("{}: at {} MB it is past the limit of {} MB", path.string(), size >> 20, limit >> 20);
+  File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw FileError("{}: {}", path.string(), last_error());
+  return {std::move(file), size};
+}
+
 }  // namespace
 
 Bytes read_file(const fs::path& path, std::size_t limit) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error) throw InputError("{}: {}", path.string(), error.message());
-  if (size > limit)
-    throw InputError("{}: at {} MB it is past the limit of {} MB", path.string(), size >> 20, limit >> 20);
-  const File file(std::fopen(path.c_str(), "rb"));
+  const auto [file, size] = open_to_read(path, limit);
   Bytes bytes(size);
-  if (!file || (size > 0 && std::fread(bytes.data(), size, 1, file.get()) != 1))
-    throw InputError("{}: {}", path.string(), last_error());
+  if (size > 0 && std::fread(bytes.data(), size, 1, file.get()) != 1)
+    throw FileError("{}: {}", path.string(), last_error());
   return bytes;
+}
+
+MappedFile::MappedFile(const fs::path& path, std::size_t limit) {
+  const auto [file, size] = open_to_read(path, limit);
+  // The name may have passed to a new file since its size was asked for.
+  const off_t length = std::min<off_t>(lseek(fileno(file.get()), 0, SEEK_END), static_cast<off_t>(size));
+  if (length == 0) return;
+  void* const memory = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (memory == MAP_FAILED) throw FileError("{}: {}", path.string(), last_error());
+  bytes_ = {static_cast<std::uint8_t*>(memory), static_cast<std::size_t>(length)};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }
 
 void write_file_atomically(const fs::path& path, std::span<const std::uint8_t> bytes) {

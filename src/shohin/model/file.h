@@ -6,12 +6,36 @@
 #include <span>
 #include <vector>
 
+#include "shohin/core/error.h"
+
 namespace shohin {
 
 using Bytes = std::vector<std::uint8_t>;
 
-/// Throws an InputError if the file cannot be read or is longer than `limit`.
+/// A file cannot be opened or read.
+class FileError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws a FileError, or a MemoryError if the file is longer than `limit`.
 Bytes read_file(const std::filesystem::path&, std::size_t limit);
+
+/// A file's bytes where the system caches them: nothing is copied, and what is never looked at is never read.
+/// Nobody may shorten the file meanwhile.
+class MappedFile {
+ public:
+  /// Throws as read_file does.
+  MappedFile(const std::filesystem::path&, std::size_t limit);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::span<const std::uint8_t> bytes() const { return bytes_; }
+
+ private:
+  std::span<std::uint8_t> bytes_;
+};
 
 /// After a crash or a full disk the file is the old one or the new one, never a part of either.
 void write_file_atomically(const std::filesystem::path&, std::span<const std::uint8_t>);

@@ -35,12 +35,17 @@ Json write_parameter(const Parameter& p, std::size_t number, Safetensors& file) 
 
 Parameter read_parameter(const Json& json, Safetensors& file) {
   const auto name = json.at("parameter").get<std::string>();
-  const auto* kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
-  if (kind == kKindNames.end()) throw InputError("parameter '{}' is of an unknown kind", name);
+  const auto* kind_name = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
+  if (kind_name == kKindNames.end()) throw InputError("parameter '{}' is of an unknown kind", name);
+  const auto kind = static_cast<Parameter::Kind>(kind_name - kKindNames.begin());
   Safetensors::Entry entry = take_tensor(file, name);
-  Parameter p(name, entry.shape, std::move(entry.values), static_cast<Parameter::Kind>(kind - kKindNames.begin()));
+  Parameter p = entry.borrowed.empty() ? Parameter(name, entry.shape, std::move(entry.values), kind)
+                                       : Parameter::borrowing(name, entry.shape, entry.borrowed, kind);
   p.set_frozen(json.value("frozen", false));
-  if (json.contains("mask")) p.set_mask(take_tensor(file, json.at("mask").get<std::string>()).values);
+  if (json.contains("mask")) {
+    const Safetensors::Entry mask = take_tensor(file, json.at("mask").get<std::string>());
+    p.set_mask({mask.floats().begin(), mask.floats().end()});
+  }
   return p;
 }
 

@@ -14,9 +14,13 @@ inline std::string to_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// Throws an InputError on nesting that would overflow the stack, or on so many values that they would fill the memory.
+void check_json_size(std::string_view text);
+
 /// Parses `text` and gives it to `read`. A syntax error, a missing key or a wrong type becomes an InputError.
 template <class Read>
 auto read_json(std::string_view text, Read read) {
+  check_json_size(text);
   try {
     return read(Json::parse(text));
   } catch (const Json::exception& error) {

@@ -11,6 +11,7 @@ void Model::check() const {
     throw InputError("the network has {} output(s) for {} task(s)", outputs.size(), tasks.size());
   }
   for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (!outputs[i]) throw InputError("task '{}' has no output", tasks[i].name);
     if (tasks[i].kind == Task::Kind::tensor) {
       if (tasks[i].classes.empty()) continue;
       throw InputError("task '{}' is a raw tensor, which has no classes", tasks[i].name);

@@ -10,23 +10,29 @@ namespace {
 constexpr std::size_t kLargestFile = std::size_t{4} << 30;
 constexpr std::array kTaskKinds{"classification", "tensor"};
 
-const std::string& field(const Safetensors& file, const std::string& key) {
-  const auto found = file.metadata.find(key);
-  if (found == file.metadata.end())
-    throw InputError("it has no '{}' in its metadata, so it is not a Shohin model", key);
+const std::string& field(const Safetensors::Metadata& metadata, const std::string& key) {
+  const auto found = metadata.find(key);
+  if (found == metadata.end()) throw InputError("it has no '{}' in its metadata, so it is not a Shohin model", key);
   return found->second;
+}
+
+void check_version(const Safetensors::Metadata& metadata) {
+  const std::string& version = field(metadata, "shohin.format");
+  if (version == std::to_string(kModelFormatVersion)) return;
+  throw VersionError("it has format version {}, and this Shohin reads version {}; use a newer Shohin", version,
+                     kModelFormatVersion);
 }
 
 /// Covers the contents, not the container, so other tools may reorder the file or add metadata.
 std::string checksum(const Safetensors& file) {
-  std::string digests;
+  std::string all;
   for (const char* key : {"shohin.preprocessing", "shohin.tasks", "shohin.training", "shohin.graph"})
-    digests += std::to_string(digest(field(file, key)));
-  for (const auto& [name, entry] : file.tensors) {
-    digests += std::to_string(
-        digest({reinterpret_cast<const std::uint8_t*>(entry.values.data()), entry.values.size() * sizeof(float)}));
-  }
-  return fmt::format("{:016x}", digest(digests));
+    all += std::to_string(digest(field(file.metadata, key)));
+  std::vector<std::span<const std::uint8_t>> tensors;
+  for (const auto& [name, entry] : file.tensors)
+    tensors.emplace_back(reinterpret_cast<const std::uint8_t*>(entry.floats().data()), entry.floats().size_bytes());
+  for (const std::uint64_t one : digests(tensors)) all += std::to_string(one);
+  return fmt::format("{:016x}", digest(all));
 }
 
 std::string write_preprocessing(const Preprocessing& p) {
@@ -39,7 +45,8 @@ std::string write_preprocessing(const Preprocessing& p) {
 }
 
 Preprocessing read_preprocessing(const Json& json) {
-  if (json.at("resize") != "stretch") throw InputError("its way of resizing is unknown to this version");
+  if (json.at("resize") != "stretch")
+    throw VersionError("its way of resizing is unknown to this version; use a newer Shohin");
   Preprocessing p{{json.at("width"), json.at("height")}, json.at("channels"), {json.at("mean"), json.at("std")}};
   p.check();
   return p;
@@ -58,7 +65,8 @@ std::vector<Task> read_tasks(const Json& list) {
   std::vector<Task> tasks;
   for (const Json& task : list) {
     const auto* kind = std::ranges::find(kTaskKinds, task.at("kind").get<std::string>());
-    if (kind == kTaskKinds.end()) throw InputError("one of its tasks is of a kind unknown to this version");
+    if (kind == kTaskKinds.end())
+      throw VersionError("one of its tasks is of a kind unknown to this version; use a newer Shohin");
     tasks.push_back(
         {task.at("name"), task.value("classes", Json::array()), static_cast<Task::Kind>(kind - kTaskKinds.begin())});
   }
@@ -80,22 +88,19 @@ Bytes encode(const Model& model) {
   return encode(file);
 }
 
-Model decode_model(std::span<const std::uint8_t> bytes) {
-  Safetensors file = decode_safetensors(bytes);
-  if (const std::string& version = field(file, "shohin.format"); version != std::to_string(kModelFormatVersion)) {
-    throw InputError("it has format version {}, and this Shohin reads version {}; use a newer Shohin", version,
-                     kModelFormatVersion);
-  }
-  if (field(file, "shohin.checksum") != checksum(file))
+Model decode_model(std::span<const std::uint8_t> bytes, Weights weights) {
+  Safetensors file =
+      decode_safetensors(bytes, {.borrow = weights == Weights::borrowed, .check_metadata = check_version});
+  if (field(file.metadata, "shohin.checksum") != checksum(file))
     throw InputError("its contents do not match its checksum; copy it again");
-  Model model{.architecture = field(file, "shohin.architecture"),
-              .preprocessing = read_json(field(file, "shohin.preprocessing"), read_preprocessing),
-              .tasks = read_json(field(file, "shohin.tasks"), read_tasks),
-              .val_fraction = read_json(field(file, "shohin.training"),
+  Model model{.architecture = field(file.metadata, "shohin.architecture"),
+              .preprocessing = read_json(field(file.metadata, "shohin.preprocessing"), read_preprocessing),
+              .tasks = read_json(field(file.metadata, "shohin.tasks"), read_tasks),
+              .val_fraction = read_json(field(file.metadata, "shohin.training"),
                                         [](const Json& json) -> double { return json.at("val_fraction"); })};
   const Preprocessing& p = model.preprocessing;
-  model.network =
-      read_graph(field(file, "shohin.graph"), {input("images", {1, p.channels, p.size.height, p.size.width})}, file);
+  model.network = read_graph(field(file.metadata, "shohin.graph"),
+                             {input("images", {1, p.channels, p.size.height, p.size.width})}, file);
   model.check();
   return model;
 }
@@ -103,9 +108,9 @@ Model decode_model(std::span<const std::uint8_t> bytes) {
 void save_model(const Model& model, const std::filesystem::path& path) { write_file_atomically(path, encode(model)); }
 
 Model load_model(const std::filesystem::path& path) {
-  const Bytes bytes = read_file(path, kLargestFile);
+  const MappedFile file(path, kLargestFile);
   try {
-    return decode_model(bytes);
+    return decode_model(file.bytes());
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

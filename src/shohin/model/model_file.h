@@ -8,8 +8,19 @@ namespace shohin {
 
 inline constexpr int kModelFormatVersion = 1;
 
+/// The file was written by a newer Shohin.
+class VersionError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+enum class Weights : std::uint8_t {
+  copied,
+  borrowed,  // Read where they lie, so the bytes must outlast the model's parameters.
+};
+
 Bytes encode(const Model&);
-Model decode_model(std::span<const std::uint8_t>);
+Model decode_model(std::span<const std::uint8_t>, Weights = Weights::copied);
 
 /// Writes atomically.
 void save_model(const Model&, const std::filesystem::path&);

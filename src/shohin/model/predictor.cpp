@@ -2,10 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <stdexcept>
-
-#include "shohin/ops/softmax.h"
 
 namespace shohin {
 namespace {
@@ -20,9 +16,7 @@ Index batch_for(const Preprocessing& p, Index images) {
 
 Tensors probabilities_of(const Model& model, const Tensor& images) {
   model.require_classes();
-  Tensors logits = model.network({images});
-  for (Tensor& t : logits) t = softmax(t);
-  return logits;
+  return decode(model.tasks, model.network({images}));
 }
 
 }  // namespace
@@ -49,12 +43,7 @@ std::vector<std::vector<Classification>> Predictor::predict(std::span<const std:
       const std::vector<float> all = plan_.get(probabilities_[task]);
       const Index classes = probabilities_[task].size(1);
       for (Index i = 0; i < static_cast<Index>(bytes) / image_bytes_; ++i) {
-        const auto scores = std::span(all).subspan(i * classes, classes);
-        const auto best = std::ranges::max_element(scores);
-        if (std::isnan(*best))
-          throw std::runtime_error(
-              "the model's outputs are not finite: its training diverged; train with a lower learning rate");
-        results[task].push_back({best - scores.begin(), *best});
+        results[task].push_back(classify(std::span(all).subspan(i * classes, classes)));
       }
     }
   }

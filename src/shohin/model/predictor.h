@@ -2,14 +2,9 @@
 #pragma once
 
 #include "shohin/core/plan.h"
-#include "shohin/model/model.h"
+#include "shohin/model/decoding.h"
 
 namespace shohin {
-
-struct Classification {
-  Index label;  // An index into the task's classes.
-  float score;  // Its probability.
-};
 
 class Predictor {
  public:

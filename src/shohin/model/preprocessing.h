@@ -20,8 +20,8 @@ struct Preprocessing {
   /// Throws an InputError unless the fields make sense together.
   void check() const;
 
-  /// Stretches the whole image to `size`, with a triangle filter that widens to average what it shrinks,
-  /// and converts between grey and colour. `out` has `image_bytes()` bytes.
+  /// Stretches the whole image to `size`, and converts between grey and colour, as a Resizer does.
+  /// `out` has `image_bytes()` bytes.
   void fit(const Image&, std::span<std::uint8_t> out) const;
 };
 

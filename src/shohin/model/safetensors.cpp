@@ -12,7 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::uint64_t kLongestHeader = 100'000'000;  // As in the format's reference reader.
+constexpr std::uint64_t kLongestHeader = 16 << 20;
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 
 using Extent = std::pair<std::uint64_t, std::uint64_t>;
@@ -79,7 +79,8 @@ constexpr std::array kElementTypes{
     element_type<std::uint16_t>("U16"), element_type<std::uint32_t>("U32"), element_type<std::uint64_t>("U64"),
     element_type<std::uint8_t>("BOOL")};
 
-Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::span<const std::uint8_t> data) {
+Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::span<const std::uint8_t> data,
+                                bool borrow) {
   const auto type_name = json.at("dtype").get<std::string>();
   const auto* type = std::ranges::find(kElementTypes, type_name, &ElementType::name);
   if (type == kElementTypes.end())
@@ -92,8 +93,12 @@ Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::
     throw InputError("tensor '{}' has {} bytes, which do not suit the shape {}", name, bytes.size(),
                      to_string(entry.shape));
   }
-  entry.values.resize(elements(entry.shape));
-  type->convert(bytes.data(), entry.values);
+  if (borrow && type_name == "F32" && reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(float) == 0) {
+    entry.borrowed = {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)};
+  } else {
+    entry.values.resize(elements(entry.shape));
+    type->convert(bytes.data(), entry.values);
+  }
   return entry;
 }
 
@@ -106,8 +111,9 @@ Bytes encode(const Safetensors& file) {
     for (const auto& [name, entry] : file.tensors) {
       if (entry.as_bytes != as_bytes) continue;
       const std::size_t first = data.size();
-      as_bytes ? void(data.insert(data.end(), entry.values.begin(), entry.values.end()))
-               : append(data, entry.values.data(), entry.values.size() * sizeof(float));
+      const std::span<const float> values = entry.floats();
+      as_bytes ? void(data.insert(data.end(), values.begin(), values.end()))
+               : append(data, values.data(), values.size_bytes());
       header[name] = {
           {"dtype", as_bytes ? "U8" : "F32"}, {"shape", entry.shape}, {"data_offsets", {first, data.size()}}};
     }
@@ -122,7 +128,7 @@ Bytes encode(const Safetensors& file) {
   return bytes;
 }
 
-Safetensors decode_safetensors(std::span<const std::uint8_t> bytes) {
+Safetensors decode_safetensors(std::span<const std::uint8_t> bytes, const SafetensorsOptions& options) {
   if (bytes.size() <= kLengthBytes || bytes[kLengthBytes] != '{') throw InputError("it is not a safetensors file");
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
@@ -130,14 +136,12 @@ Safetensors decode_safetensors(std::span<const std::uint8_t> bytes) {
     throw InputError("its header is cut short or damaged");
   const auto data = bytes.subspan(kLengthBytes + length);
   return read_json(as_text(bytes.subspan(kLengthBytes, length)), [&](const Json& header) {
-    check_extents(header, data.size());
     Safetensors file;
+    if (header.contains("__metadata__")) header["__metadata__"].get_to(file.metadata);
+    if (options.check_metadata) options.check_metadata(file.metadata);
+    check_extents(header, data.size());
     for (const auto& [name, entry] : header.items()) {
-      if (name == "__metadata__") {
-        entry.get_to(file.metadata);
-      } else {
-        file.tensors[name] = decode_entry(name, entry, data);
-      }
+      if (name != "__metadata__") file.tensors[name] = decode_entry(name, entry, data, options.borrow);
     }
     return file;
   });

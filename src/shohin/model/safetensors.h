@@ -11,18 +11,29 @@ namespace shohin {
 struct Safetensors {
   struct Entry {
     Shape shape;
-    std::vector<float> values;  // Row-major.
-    bool as_bytes = false;      // Stored as U8 instead of F32.
+    std::vector<float> values;        // Row-major.
+    bool as_bytes = false;            // Stored as U8 instead of F32.
+    std::span<const float> borrowed;  // In place of `values`, where the reader was asked to borrow.
+
+    std::span<const float> floats() const { return borrowed.empty() ? values : borrowed; }
   };
+  using Metadata = std::map<std::string, std::string>;
 
   std::map<std::string, Entry> tensors;
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
+};
+
+struct SafetensorsOptions {
+  /// Tensors that are stored as aligned F32 are not copied, and the bytes must outlast them.
+  bool borrow = false;
+  /// May refuse the file, by throwing, before any tensor is looked at.
+  void (*check_metadata)(const Safetensors::Metadata&) = nullptr;
 };
 
 Bytes encode(const Safetensors&);
 
 /// Tensors of 16, 32 or 64-bit floats, of integers and of booleans all become floats.
 /// Throws an InputError on anything malformed, and never allocates out of proportion to the bytes.
-Safetensors decode_safetensors(std::span<const std::uint8_t>);
+Safetensors decode_safetensors(std::span<const std::uint8_t>, const SafetensorsOptions& = {});
 
 }  // namespace shohin

@@ -1,0 +1,37 @@
+# What a C program must add when it links the static runtime.
+set(SHOHIN_RUNTIME_NEEDS stdc++ m ${OpenMP_CXX_LIB_NAMES})
+
+# Makes libshohin_rt.so and libshohin_rt.a from the object library `api` and what it uses of the archive `engine`.
+#
+# Both hold one prelinked object, whose only global symbols are the C API's. So even the static library cannot clash
+# with a program's own copy of fmt, of nlohmann-json or of Shohin.
+function(shohin_add_runtime api engine)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/shohin_rt.o)
+  add_custom_command(
+    OUTPUT ${object}
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} $<TARGET_OBJECTS:${api}> $<TARGET_FILE:${engine}>
+    # GCC marks some symbols as unique, and only weak ones can be made local.
+    COMMAND ${CMAKE_NM} --portability ${object} | awk "$2 == \"u\" { print $1 } END { print \"none\" }" > ${object}.unique
+    COMMAND ${CMAKE_OBJCOPY} --weaken-symbols=${object}.unique ${object}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=shohin_* ${object}
+    DEPENDS ${api} $<TARGET_OBJECTS:${api}> ${engine}
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(shohin_rt_prelinked DEPENDS ${object})
+  configure_file(shohin/runtime/shohin.h ${PROJECT_BINARY_DIR}/include/shohin.h COPYONLY)
+
+  add_library(shohin_rt SHARED ${object})
+  set_target_properties(shohin_rt PROPERTIES EXPORT_NAME rt VERSION ${PROJECT_VERSION} SOVERSION 0)
+  target_link_options(shohin_rt PRIVATE LINKER:--no-undefined LINKER:--gc-sections)
+  add_library(shohin::rt ALIAS shohin_rt)
+  add_library(shohin_rt_static STATIC ${object})
+  set_target_properties(shohin_rt_static PROPERTIES EXPORT_NAME rt_static)
+  add_library(shohin::rt_static ALIAS shohin_rt_static)
+
+  foreach(library shohin_rt shohin_rt_static)
+    add_dependencies(${library} shohin_rt_prelinked)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME shohin_rt LINKER_LANGUAGE C
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+    target_link_libraries(${library} PRIVATE ${SHOHIN_RUNTIME_NEEDS})
+  endforeach()
+endfunction()

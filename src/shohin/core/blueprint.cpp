@@ -1,0 +1,41 @@
+#include "shohin/core/blueprint.h"
+
+#include "shohin/core/compilation.h"
+
+namespace shohin {
+namespace {
+
+void run_setup(const Device& device, const Compilation& compilation, std::byte* steady) {
+  const auto& [places, bytes] = compilation.memory;
+  const Buffer scratch = device.allocate(bytes[MemoryPlan::kSetup]);
+  std::vector<std::byte*> addresses(places.size());
+  std::vector<std::vector<ValueId>> uploads(compilation.schedule.setup_waves + 1);
+  for (ValueId v = 0; v < std::ssize(places); ++v) {
+    if (places[v].region == MemoryPlan::kArena) continue;
+    addresses[v] = (places[v].region == MemoryPlan::kSteady ? steady : scratch.get()) + places[v].offset;
+    if (compilation.program.values[v].tensor.node().variable) uploads[places[v].first_wave].push_back(v);
+  }
+  for (std::size_t wave = 0; wave < uploads.size(); ++wave) {
+    for (const ValueId v : uploads[wave])
+      compilation.program.values[v].tensor.node().variable->storage.copy_to(device, addresses[v]);
+    if (wave < compilation.schedule.setup_waves) device.load({compilation.emit(device, addresses, wave)})->run({});
+  }
+}
+
+}  // namespace
+
+Blueprint::Blueprint(const DevicePtr& device, const Tensors& outputs, std::size_t memory_limit)
+    : compilation_(std::make_shared<Compilation>(*device, outputs, CompileOptions{}, Binding::baked)) {
+  if (!compilation_->schedule.written.empty()) throw InputError("a blueprint cannot change its parameters");
+  const auto& bytes = compilation_->memory.bytes;
+  MemoryLimitError::check(shared_bytes() + std::max(bytes[MemoryPlan::kSetup], bytes[MemoryPlan::kArena]),
+                          memory_limit);
+  steady_ = device->allocate(shared_bytes());
+  run_setup(*device, *compilation_, steady_.get());
+}
+
+Plan Blueprint::make_plan(DevicePtr device) const { return {std::move(device), compilation_, steady_, {}}; }
+
+std::size_t Blueprint::shared_bytes() const { return compilation_->memory.bytes[MemoryPlan::kSteady]; }
+
+}  // namespace shohin

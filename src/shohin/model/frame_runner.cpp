@@ -1,0 +1,63 @@
+#include "shohin/model/frame_runner.h"
+
+#include "shohin/core/error.h"
+
+namespace shohin {
+namespace {
+
+/// Reserved, not filled: an output that nobody asks for never becomes resident.
+std::vector<std::vector<float>> room_for(const Tensors& tensors) {
+  std::vector<std::vector<float>> room(tensors.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) room[i].reserve(tensors[i].elements());
+  return room;
+}
+
+}  // namespace
+
+FrameRunner::FrameRunner(std::shared_ptr<const DeployedModel> deployed, int threads)
+    : deployed_(std::move(deployed)),
+      network_(deployed_->make_plan(threads)),
+      resizer_(model().preprocessing.size, model().preprocessing.channels, kWidestFrame),
+      batch_(model().preprocessing, 1),
+      normalise_(compile(deployed_->options().open_device(threads), {batch_.images})),
+      pixels_(batch_.pixels.elements()),
+      images_(batch_.images.elements()),
+      outputs_(room_for(model().network.outputs)),
+      decoded_(room_for(deployed_->decoded())) {
+  normalise_.set(batch_.settings, as_floats(std::vector<WarpSettings>(1)));
+  normalise_.set(batch_.pixels, pixels_);
+  normalise_.run();  // Starts the threads, which the first frame would otherwise have to.
+}
+
+void FrameRunner::run(const Frame& frame) {
+  has_results_ = false;
+  resizer_.resize(frame, pixels_);
+  normalise_.set(batch_.pixels, pixels_);
+  normalise_.run();
+  normalise_.get(batch_.images, images_);
+  run(images_);
+}
+
+void FrameRunner::run(std::span<const float> images) {
+  has_results_ = false;
+  network_.set(model().network.inputs[0], images);
+  network_.run();
+  has_results_ = true;
+}
+
+std::span<const float> FrameRunner::output(std::size_t task) {
+  return fetch(model().network.outputs[task], outputs_[task]);
+}
+
+std::span<const float> FrameRunner::decoded(std::size_t task) {
+  return fetch(deployed_->decoded()[task], decoded_[task]);
+}
+
+std::span<const float> FrameRunner::fetch(const Tensor& tensor, std::vector<float>& values) const {
+  if (!has_results_) throw InputError("there is no result: nothing has run yet, or the last run failed");
+  values.resize(tensor.elements());
+  network_.get(tensor, values);
+  return values;
+}
+
+}  // namespace shohin

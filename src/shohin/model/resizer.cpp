@@ -1,0 +1,198 @@
+// Rows are blended first, as plain bytes whatever they mean: that pass sees all the pixels, and vectorises. Columns
+// follow, and only the few pixels that remain are converted to RGB.
+#include "shohin/model/resizer.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "shohin/core/error.h"
+
+namespace shohin {
+namespace {
+
+using Pixel = float __attribute__((vector_size(16)));  // Three components, and a lane to spare.
+
+constexpr Index kMostBytesPerPixel = 4;
+
+/// The inputs of one output pixel along one axis.
+struct Triangle {
+  double centre, radius;
+  Index first, last;
+
+  Triangle(Index at, Index out, Index in) {
+    const double scale = static_cast<double>(in) / static_cast<double>(out);
+    centre = (static_cast<double>(at) + 0.5) * scale - 0.5;
+    radius = std::max(1.0, scale);
+    first = static_cast<Index>(std::max(0.0, centre - radius + 1));
+    last = std::min(in, static_cast<Index>(std::ceil(centre + radius)));
+  }
+
+  /// At most 1.
+  double weight(Index i) const { return 1 - std::abs(static_cast<double>(i) - centre) / radius; }
+};
+
+struct Plane {
+  const std::uint8_t* bytes;
+  Index stride;
+  Index length;      // Of a row.
+  int halvings = 0;  // Of the number of rows.
+};
+
+/// Writes a weighted sum of rows, and returns the factor that makes it their mean. Four rows add up in 16-bit lanes,
+/// with six bits of fraction, which even SSE2 multiplies eight at a time.
+float blend_rows(const Plane& plane, const Triangle& filter, float* __restrict sums) {
+  constexpr Index kRows = 4;
+  constexpr double kOne = 65536.0 / kRows;
+  std::fill_n(sums, plane.length, 0.0F);
+  Index total = 0;
+  for (Index y = filter.first; y < filter.last; y += kRows) {
+    std::array<const std::uint8_t*, kRows> rows{};
+    std::array<std::uint16_t, kRows> weights{};
+    for (Index r = 0; r < kRows; ++r) {
+      rows[r] = plane.bytes + (std::min(y + r, filter.last - 1) >> plane.halvings) * plane.stride;
+      if (y + r < filter.last) total += weights[r] = static_cast<std::uint16_t>(kOne * filter.weight(y + r));
+    }
+    for (Index i = 0; i < plane.length; ++i) {
+      std::uint16_t sum = 0;
+      for (Index r = 0; r < kRows; ++r) {
+        const auto widened = static_cast<std::uint16_t>(rows[r][i] << 8);
+        sum += static_cast<std::uint16_t>(std::uint32_t{widened} * weights[r] >> 16);
+      }
+      sums[i] += static_cast<float>(sum);
+    }
+  }
+  return 256.0F / static_cast<float>(total);
+}
+
+constexpr bool is_yuv(PixelFormat format) { return format == PixelFormat::nv12 || format == PixelFormat::yuyv; }
+
+constexpr Index bytes_per_pixel(PixelFormat format) {
+  using enum PixelFormat;
+  return format == grey || format == nv12 ? 1 : format == yuyv ? 2 : format == rgb || format == bgr ? 3 : 4;
+}
+
+/// Pixel `x` of a blended row, with its components in the format's own order.
+template <PixelFormat Format>
+Pixel pixel_at(const float* row, const float* chroma, Index x) {
+  if constexpr (Format == PixelFormat::grey) return Pixel{row[x], row[x], row[x]};
+  if constexpr (Format == PixelFormat::nv12) return Pixel{row[x], chroma[x & ~1], chroma[x | 1]};
+  if constexpr (Format == PixelFormat::yuyv) return Pixel{row[2 * x], row[(2 * x & ~3) + 1], row[2 * x | 3]};
+  Pixel pixel;
+  std::memcpy(&pixel, row + x * bytes_per_pixel(Format), sizeof pixel);
+  return pixel;
+}
+
+class YuvToRgb {
+ public:
+  explicit YuvToRgb(YuvEncoding encoding) {
+    const bool full = encoding == YuvEncoding::full_range_bt601;
+    const float red = encoding == YuvEncoding::bt709 ? 0.2126F : 0.299F;  // Their shares of Y.
+    const float blue = encoding == YuvEncoding::bt709 ? 0.0722F : 0.114F;
+    const float green = 1 - red - blue;
+    const float range = full ? 2 : 2 * 255.0F / 224;
+    black_ = full ? 0 : 16;
+    y_ = full ? 1 : 255.0F / 219;
+    u_ = Pixel{0, -blue / green, 1} * ((1 - blue) * range);
+    v_ = Pixel{1, -red / green, 0} * ((1 - red) * range);
+  }
+
+  Pixel operator()(Pixel yuv) const {
+    Pixel rgb = (yuv[0] - black_) * y_ + (yuv[1] - 128) * u_ + (yuv[2] - 128) * v_;
+    for (int c = 0; c < 3; ++c) rgb[c] = std::clamp<float>(rgb[c], 0, 255);
+    return rgb;
+  }
+
+ private:
+  float black_, y_;
+  Pixel u_, v_;
+};
+
+/// Rec. 601 luma.
+float grey_of(Pixel rgb) { return 0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2]; }
+
+/// The frame with its defaults filled in.
+Frame checked(Frame frame, Index widest) {
+  const auto [width, height] = frame.size;
+  if (!frame.pixels) throw InputError("the frame's pixels are null");
+  if (std::min(width, height) < 1 || width > widest)
+    throw InputError("a frame has at least one row of 1 to {} pixels, and this is {}x{}", widest, width, height);
+  if (is_yuv(frame.format) && width % 2 != 0) throw InputError("a YUV frame has an even width, not {}", width);
+  if (frame.format == PixelFormat::nv12 && height % 2 != 0)
+    throw InputError("an NV12 frame has an even height, not {}", height);
+  const Index packed = width * bytes_per_pixel(frame.format);
+  if (frame.stride == 0) frame.stride = packed;
+  if (frame.stride < packed)
+    throw InputError("the frame's stride is {} bytes, but a row of its pixels takes {}", frame.stride, packed);
+  if (!frame.chroma && frame.format == PixelFormat::nv12) frame.chroma = frame.pixels + height * frame.stride;
+  return frame;
+}
+
+}  // namespace
+
+Resizer::Resizer(ImageSize to, Index channels, Index widest)
+    : to_(to),
+      channels_(channels),
+      widest_(widest),
+      columns_(to.width),
+      // The triangles overlap by half, and rounding may add a weight of zero at either end of each.
+      weights_(std::make_unique_for_overwrite<float[]>(2 * std::max(widest, to.width) + 2 * to.width)),
+      row_(std::make_unique_for_overwrite<float[]>(widest * kMostBytesPerPixel)) {}
+
+void Resizer::list_columns(Index width) {
+  float* weights = weights_.get();
+  for (Index x = 0; x < to_.width; ++x) {
+    const Triangle filter(x, to_.width, width);
+    columns_[x] = {filter.first, filter.last - filter.first, weights};
+    double total = 0;
+    for (Index i = filter.first; i < filter.last; ++i) total += filter.weight(i);
+    for (Index i = filter.first; i < filter.last; ++i) *weights++ = static_cast<float>(filter.weight(i) / total);
+  }
+}
+
+template <PixelFormat Format>
+void Resizer::resize_as(const Frame& frame, std::uint8_t* out) {
+  const Index length = frame.size.width * bytes_per_pixel(Format);
+  float* const chroma = row_.get() + length;
+  if (bytes_per_pixel(Format) == 3) row_[length] = 0;  // The last pixel's spare lane.
+  const YuvToRgb to_rgb(frame.yuv);
+  for (Index y = 0; y < to_.height; ++y) {
+    const Triangle rows(y, to_.height, frame.size.height);
+    const float scale = blend_rows({frame.pixels, frame.stride, length}, rows, row_.get());
+    if (Format == PixelFormat::nv12) blend_rows({frame.chroma, frame.stride, length, 1}, rows, chroma);
+    for (const Column& column : columns_) {
+      Pixel pixel{};
+      for (Index i = 0; i < column.count; ++i)
+        pixel += column.weights[i] * pixel_at<Format>(row_.get(), chroma, column.first + i);
+      pixel *= scale;
+      if (is_yuv(Format)) pixel = to_rgb(pixel);
+      if (Format == PixelFormat::bgr || Format == PixelFormat::bgra) pixel = Pixel{pixel[2], pixel[1], pixel[0]};
+      if (Format != PixelFormat::grey && channels_ == 1) pixel[0] = grey_of(pixel);
+      pixel += 0.5F;  // So that the conversion to bytes rounds.
+      for (Index c = 0; c < channels_; ++c) *out++ = static_cast<std::uint8_t>(pixel[c]);
+    }
+  }
+}
+
+void Resizer::resize(const Frame& given, std::span<std::uint8_t> out) {
+  const Frame frame = checked(given, widest_);
+  using enum PixelFormat;
+  if (frame.size == to_ && frame.format == (channels_ == 1 ? grey : rgb)) {
+    const Index length = to_.width * channels_;
+    for (Index y = 0; y < to_.height; ++y) std::copy_n(frame.pixels + y * frame.stride, length, &out[y * length]);
+    return;
+  }
+  list_columns(frame.size.width);
+  switch (frame.format) {
+    case rgb: return resize_as<rgb>(frame, out.data());
+    case bgr: return resize_as<bgr>(frame, out.data());
+    case rgba: return resize_as<rgba>(frame, out.data());
+    case bgra: return resize_as<bgra>(frame, out.data());
+    case grey: return resize_as<grey>(frame, out.data());
+    case nv12: return resize_as<nv12>(frame, out.data());
+    case yuyv: return resize_as<yuyv>(frame, out.data());
+  }
+}
+
+}  // namespace shohin

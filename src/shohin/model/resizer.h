@@ -1,0 +1,38 @@
+// Stretches frames of any size and format to a network's input. Training, prediction and the runtime all do it here.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "shohin/model/frame.h"
+
+namespace shohin {
+
+/// Uses a triangle filter that widens to average what it shrinks. Every processor gives the same bytes.
+class Resizer {
+ public:
+  /// Takes all the memory that frames of up to `widest` pixels need. `channels` is 1 for grey or 3 for RGB.
+  Resizer(ImageSize to, Index channels, Index widest);
+
+  /// Writes [height][width][channels]. Allocates nothing. Throws an InputError if the frame's fields do not agree.
+  void resize(const Frame&, std::span<std::uint8_t> out);
+
+ private:
+  /// The pixels of a row that one output pixel blends.
+  struct Column {
+    Index first, count;
+    const float* weights;
+  };
+
+  void list_columns(Index width);
+  template <PixelFormat Format>
+  void resize_as(const Frame&, std::uint8_t* out);
+
+  ImageSize to_;
+  Index channels_, widest_;
+  std::vector<Column> columns_;
+  // Left uninitialised, so that what no frame reaches never becomes resident.
+  std::unique_ptr<float[]> weights_, row_;
+};
+
+}  // namespace shohin
