@@ -98,6 +98,11 @@ Cases convolution_cases() {
       {{1, 3, 35, 41}, 6, 4, {.stride = 4}},
       {{1, 5, 6, 9}, 3, 4, {.stride = 4}, true},
       {{1, 21, 4, 4}, 21, 3, {.padding = 1, .groups = 21}, false, true},
+      {{25, 9, 3, 3}, 9, 7, {.padding = 3, .groups = 9}},
+      {{6, 5, 19, 2}, 5, 3, {.padding = 1, .groups = 5}},
+      {{1, 3, 23, 37}, 3, 5, {.padding = 4, .dilation = 2, .groups = 3}, false, true},
+      {{1, 3, 37, 23}, 3, 3, {.stride = 2, .padding = 2, .dilation = 2, .groups = 3}},
+      {{12, 5, 18, 21}, 5, 3, {.stride = 2, .padding = 1, .groups = 5}},
       // Maps that end in less than a vector, with enough targets to fill the lanes instead.
       {{1, 140, 2, 2}, 70, 1, {}, false, true},
       {{1, 90, 1, 1}, 130, 1, {}},

@@ -48,18 +48,21 @@ class FlushDenormals {
 
 class ThreadTeam final : public Executable {
  public:
-  ThreadTeam(const Device& device, int threads, std::vector<Wave> waves) : threads_(threads), waves_(std::move(waves)) {
+  ThreadTeam(const Device& device, int threads, std::vector<Wave> waves)
+      : threads_(threads), waves_(std::move(waves)), members_(threads) {
     for (const Wave& wave : waves_) list_tasks(wave);
-    taken_ = std::vector<std::atomic<std::uint32_t>>(threads_ * taken_pitch());
+
     memory_ = device.allocate(temporary_bytes());
   }
 
   std::size_t temporary_bytes() const override { return (shared_ + threads_ * scratch_) * sizeof(float); }
 
   void run(std::span<double> seconds) override {
-    for (auto& taken : taken_) taken.store(0, std::memory_order_relaxed);
-    finished_ = 0;
-    ended_.assign(seconds.empty() ? 0 : phases_.size() + 1, omp_get_wtime());
+    for (Member& member : members_) {
+      member.taken.store(0, std::memory_order_relaxed);
+      member.finished.store(0, std::memory_order_relaxed);
+    }
+    ended_.assign(seconds.empty() ? 0 : totals_.size() + 1, omp_get_wtime());
     if (threads_ == 1) {
       work(0);  // OpenMP would allocate a team of one in every run.
     } else {
@@ -76,6 +79,15 @@ class ThreadTeam final : public Executable {
     Index index;
     int phase;
     double place;  // In [0, 1): where it stands among its job's tasks.
+  };
+
+  /// A thread's share of every phase. Each counter has cache lines of its own, which stay with that thread while
+  /// nobody needs to help it: on a large processor one trip of a line takes as long as a small layer.
+  struct Member {
+    std::vector<Task> tasks;
+    std::vector<std::size_t> ends;                    // Of each phase, in `tasks`.
+    alignas(128) std::atomic<std::size_t> taken = 0;  // From `tasks`, by anybody.
+    alignas(128) std::atomic<Index> finished = 0;     // By this thread, from anybody's.
   };
 
   /// Like phases of a wave's jobs run together.
@@ -100,57 +112,66 @@ class ThreadTeam final : public Executable {
     for (std::vector<Task>& phase : phases) {
       if (phase.empty()) continue;
       std::ranges::stable_sort(phase, {}, &Task::place);
-      phases_.push_back({std::ssize(tasks_), std::ssize(tasks_) + std::ssize(phase)});
-      tasks_.insert(tasks_.end(), phase.begin(), phase.end());
-    }
-    wave_starts_.push_back(phases_.size());
-  }
-
-  Index taken_pitch() const { return std::ssize(phases_) + kCacheLine; }
-
-  void work(int thread) {
-    const FlushDenormals flush;
-
-    auto* const shared = reinterpret_cast<float*>(memory_.get());
-    float* const scratch = shared + shared_ + thread * scratch_;
-    for (Index p = 0; p < std::ssize(phases_); ++p) {
-      const Range phase = phases_[p];
-      wait_for(phase.first);
-      for (int i = 0; i < threads_ && finished_.load(std::memory_order_relaxed) < phase.last; ++i) {
-        // Shares go from the back, so that a lone task is the first thread's.
-        const int owner = (thread + i) % threads_;
-        const Range share = piece(phase.size(), threads_, threads_ - 1 - owner);
-        if (share.size() == 0) continue;
-        std::atomic<std::uint32_t>& taken = taken_[owner * taken_pitch() + p];
-        Index done = 0;
-        for (Index next = 0; (next = taken.fetch_add(1, std::memory_order_relaxed)) < share.size(); ++done) {
-          const Task& task = tasks_[phase.first + share.first + next];
-          task.job->run(task.phase, task.index, {shared + task.shared, scratch});
-        }
-        const bool was_last = done > 0 && finished_.fetch_add(done, std::memory_order_release) + done == phase.last;
-        if (was_last && !ended_.empty()) ended_[p + 1] = omp_get_wtime();
+      totals_.push_back((totals_.empty() ? 0 : totals_.back()) + std::ssize(phase));
+      // Shares go from the back, so that a lone task is the first thread's.
+      for (int share = threads_; Member& member : members_) {
+        const Range own = piece(std::ssize(phase), threads_, --share);
+        member.tasks.insert(member.tasks.end(), phase.begin() + own.first, phase.begin() + own.last);
+        member.ends.push_back(member.tasks.size());
       }
     }
+    wave_starts_.push_back(totals_.size());
   }
 
-  void wait_for(Index count) const {
-    constexpr int kSpins = 1000;  // Some tens of microseconds. After that, the awaited thread may need this core.
-    for (int spins = 0; finished_.load(std::memory_order_acquire) < count; spins = std::min(spins + 1, kSpins)) {
-      spins < kSpins ? hwy::Pause() : std::this_thread::yield();
+  void work(int thread) {
+    constexpr int kSpinsBeforeHelping = 64;     // A few microseconds, in which the others mostly finish.
+    constexpr int kSpinsBeforeYielding = 1000;  // After that, the awaited thread may need this core.
+    const FlushDenormals flush;
+    bool helped = false;
+    for (std::size_t phase = 0; phase < totals_.size(); ++phase) {
+      run_share(thread, thread, phase);
+      // A thread that needed help in the last phase may not be running at all.
+      const int patience = std::exchange(helped, false) ? 0 : kSpinsBeforeHelping;
+      for (int spins = 0; finished() < totals_[phase]; spins = std::min(spins + 1, kSpinsBeforeYielding)) {
+        for (int i = 1; i < threads_ && spins == patience; ++i)
+          helped |= run_share(thread, (thread + i) % threads_, phase);
+        spins < kSpinsBeforeYielding ? hwy::Pause() : std::this_thread::yield();
+      }
+      if (thread == 0 && !ended_.empty()) ended_[phase + 1] = omp_get_wtime();
     }
+  }
+
+  /// Runs what is left of `owner`'s share of a phase, and returns whether there was any.
+  bool run_share(int thread, int owner, std::size_t phase) {
+    Member& from = members_[owner];
+    auto* const shared = reinterpret_cast<float*>(memory_.get());
+    Index done = 0;
+    for (std::size_t next = from.taken.load(std::memory_order_relaxed); next < from.ends[phase];) {
+      if (!from.taken.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
+      const Task& task = from.tasks[next++];
+      task.job->run(task.phase, task.index, {shared + task.shared, shared + shared_ + thread * scratch_});
+      ++done;
+    }
+    std::atomic<Index>& finished = members_[thread].finished;
+    if (done > 0) finished.store(finished.load(std::memory_order_relaxed) + done, std::memory_order_release);
+    return done > 0;
+  }
+
+  Index finished() const {
+    Index total = 0;
+    for (const Member& member : members_) total += member.finished.load(std::memory_order_acquire);
+    return total;
   }
 
   int threads_;
   std::vector<Wave> waves_;
-  std::vector<Task> tasks_;
-  std::vector<Range> phases_;                // Of tasks.
+  std::vector<Member> members_;
+  std::vector<Index> totals_;                // Of the tasks up to the end of each phase.
   std::vector<std::size_t> wave_starts_{0};  // In phases.
   std::vector<double> ended_;                // When profiling: the start, then the end of each phase.
   Index shared_ = 0;
   Index scratch_ = 0;
   Buffer memory_;
-  std::vector<std::atomic<std::uint32_t>> taken_;  // [thread][phase]: the tasks taken from that share.
-  alignas(64) std::atomic<Index> finished_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/axis_job.h"
 
+#include "shohin/kernels/cpu/shuffles.h"
+
 namespace shohin::kernels::cpu {
 namespace {
 
@@ -26,7 +28,9 @@ AxisJob::AxisJob(const Machine& machine, const AxisMap& map, Index out_size)
       split_(machine, tasks_, channels_, outer_),
       map_(map.maximum ? machine.simd.maximum : machine.simd.weighted_sum) {}
 
-AxisJob::AxisJob(const Machine& machine, const AxisMap& map) : AxisJob(machine, map, map.matrix.rows()) {}
+AxisJob::AxisJob(const Machine& machine, const AxisMap& map) : AxisJob(machine, map, map.matrix.rows()) {
+  if (channels_ * outer_ > 1) shuffles_ = plan_shuffles(matrix_, inner_, machine.simd.lanes);
+}
 
 AxisJob::AxisJob(const Machine& machine, const TrainingMicrokernels& simd, const MaximumGradient& gradient)
     : AxisJob(machine, gradient.map, gradient.map.matrix.columns) {
@@ -43,7 +47,7 @@ Job::Needs AxisJob::needs() const {
   if (sliced()) return {.tasks = {tasks_}};
   return {.tasks = {split_.tasks(), sink_.reduces() ? 1 : 0},
           .shared = sink_.floats_for(split_.slots),
-          .scratch = round_up(block_ * in_step_, kCacheLine) + block_ * out_step_};
+          .scratch = round_up(block_ * in_step_, kCacheLine) + block_ * out_step_ + kOverRead};
 }
 
 void AxisJob::run(int phase, Index task, Memory memory) const {
@@ -62,7 +66,8 @@ AxisCall AxisJob::call_for(Index outer) const {
           .inner = inner_,
           .length = inner_,
           .in = nullptr,
-          .out = nullptr};
+          .out = nullptr,
+          .shuffles = shuffles_.empty() ? nullptr : shuffles_.data()};
 }
 
 void AxisJob::run_slice(Index task) const {

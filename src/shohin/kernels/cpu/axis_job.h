@@ -22,6 +22,7 @@ class AxisJob final : public Job {
   bool sliced() const;
 
   SparseMatrix matrix_;
+  std::vector<Shuffle> shuffles_;
   Index channels_, outer_, inner_;
   Index in_step_, out_step_;  // Elements per outer index.
   Index block_;               // Outer indices per block.

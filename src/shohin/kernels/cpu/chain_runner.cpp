@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/chain_runner.h"
 
+#include <span>
+
 #include "shohin/kernels/cpu/simple_chain.h"
 
 namespace shohin::kernels::cpu {
@@ -53,48 +55,96 @@ Lookahead LookaheadList::take(Index products) {
 
 ChainRunner::ChainRunner(const Microkernels& simd, std::vector<Stage> stages, Index channels, Index run,
                          float* destination)
-    : simd_(simd), stages_(std::move(stages)), channels_(channels), run_(run), destination_(destination) {
+    : stages_(std::move(stages)), channels_(channels), run_(run), destination_(destination) {
   const auto touch = [&](const float* tensor) {
     if (tensor && std::ranges::count(tensors_, tensor) == 0) tensors_.push_back(tensor);
   };
-  for (const Stage& stage : stages_) {
-    reductions_ += is_reduction(stage.function) ? 1 : 0;
-    touch(stage.operand.data);
-  }
+  for (const Stage& stage : stages_) touch(stage.operand.data);
   touch(destination);
+
+  // Every loop scales and shifts its input, which covers a load, or an affine map on a tile.
+  std::span<const Stage> rest = stages_;
+  if (!rest.empty() && (rest[0].function == Function::load || rest[0].function == Function::affine)) {
+    head_ = rest[0].operand;
+    rest = rest.subspan(1);
+  }
+  do {
+    const ChainLoop* loop = simd.chain_loops();
+    while (loop->length > rest.size() || !std::ranges::equal(std::span(loop->functions, loop->length),
+                                                             rest.first(loop->length), {}, {}, &Stage::function))
+      ++loop;
+    segments_.push_back({stages_.size() - rest.size(), reductions_, loop->run});
+    reductions_ += static_cast<int>(std::count_if(loop->functions, loop->functions + loop->length, is_reduction));
+    rest = rest.subspan(loop->length);
+  } while (!rest.empty());
 }
 
 const float* ChainRunner::plain_source() const { return is_plain(stages_) ? stages_[0].operand.data : nullptr; }
 
 std::optional<Inlet> ChainRunner::inlet() const { return simplify(stages_); }
 
-ChainCall ChainRunner::call_for(const Box& box) const {
-  return {.stages = stages_.data(),
-          .stage_count = static_cast<int>(stages_.size()),
-          .first_channel = box.channels.first,
-          .channels = box.channels.size(),
-          .rows = box.rows,
-          .length = box.length,
-          .offset = box.channels.first * run_ + box.offset,
-          .pitch = {run_, box.row_pitch}};
+void ChainRunner::run_box(const Box& box, const float* tile, Pitch tile_pitch, float* out, Pitch out_pitch,
+                          Partial* partials) const {
+  const Index offset = box.channels.first * run_ + box.offset;
+  ChainCall call{.stages = stages_.data() + segments_[0].first_stage,
+                 .first_channel = box.channels.first,
+                 .channels = box.channels.size(),
+                 .rows = box.rows,
+                 .length = box.length,
+                 .offset = offset,
+                 .pitch = {run_, box.row_pitch},
+                 .in = {tile ? tile : head_.data + offset, head_.scale, head_.shift, head_.scalar_shift},
+                 .in_is_tensor = tile == nullptr,
+                 .in_pitch = tile ? tile_pitch : Pitch{run_, box.row_pitch},
+                 .out = out,
+                 .out_pitch = out_pitch,
+                 .partials = partials ? partials + box.channels.first * reductions_ : nullptr,
+                 .reductions = reductions_};
+  if (box.rows * box.length == 0) return;
+  segments_.size() == 1 ? segments_[0].run(call) : run_segments(call);
+}
+
+/// Takes pieces of the box from segment to segment through a buffer in the first-level cache.
+void ChainRunner::run_segments(const ChainCall& whole) const {
+  constexpr Index kFloats = 1024;
+  alignas(64) float buffer[kFloats + kOverRead];
+  const auto run_piece = [&](Range channels, Range rows, Range floats) {
+    const auto start = [&](Pitch pitch) {
+      return channels.first * pitch.channel + rows.first * pitch.row + floats.first;
+    };
+    ChainCall call = whole;
+    call.first_channel += channels.first;
+    call.channels = channels.size();
+    call.rows = rows.size();
+    call.length = floats.size();
+    call.offset += start(whole.pitch);
+    call.in.data += start(whole.in_pitch);
+    for (const Segment& segment : segments_) {
+      const bool is_last = &segment == &segments_.back();
+      call.stages = &stages_[segment.first_stage];
+      call.out = !is_last ? buffer : whole.out ? whole.out + start(whole.out_pitch) : nullptr;
+      call.out_pitch = is_last ? whole.out_pitch : Pitch{call.rows * call.length, call.length};
+      call.partials = whole.partials + channels.first * reductions_ + segment.first_reduction;
+      segment.run(call);
+      call.in = {buffer};
+      call.in_is_tensor = false;
+      call.in_pitch = call.out_pitch;
+    }
+  };
+  for_each_block({0, whole.channels}, std::max<Index>(1, kFloats / (whole.rows * whole.length)), [&](Range channels) {
+    for_each_block({0, whole.rows}, std::max<Index>(1, kFloats / whole.length), [&](Range rows) {
+      for_each_block({0, whole.length}, kFloats, [&](Range floats) { run_piece(channels, rows, floats); });
+    });
+  });
 }
 
 void ChainRunner::fill(const Box& box, float* tile, Pitch pitch) const {
-  ChainCall call = call_for(box);
-  call.out = tile;
-  call.out_pitch = pitch;
-  simd_.chain(call);
+  run_box(box, nullptr, {}, tile, pitch, nullptr);
 }
 
 void ChainRunner::drain(const Box& box, const float* tile, Pitch pitch, Partial* partials) const {
-  ChainCall call = call_for(box);
-  call.in = tile;
-  call.in_pitch = pitch;
-  call.out = destination_ ? destination_ + call.offset : nullptr;
-  call.out_pitch = call.pitch;
-  call.partials = partials + box.channels.first * reductions_;
-  call.reductions = reductions_;
-  simd_.chain(call);
+  float* const out = destination_ ? destination_ + box.channels.first * run_ + box.offset : nullptr;
+  run_box(box, tile, pitch, out, {run_, box.row_pitch}, partials);
 }
 
 void ChainRunner::announce(const Box& box, LookaheadList& list) const {

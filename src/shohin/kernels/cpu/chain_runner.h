@@ -62,10 +62,20 @@ class ChainRunner {
   void merge(const float* memory, Index slots) const;
 
  private:
-  ChainCall call_for(const Box&) const;
+  /// Some consecutive stages, and their loop.
+  struct Segment {
+    std::size_t first_stage;
+    int first_reduction;
+    void (*run)(const ChainCall&);
+  };
 
-  const Microkernels& simd_;
+  /// From `tile`, or from the chain's own load if that is null, to `out` unless that is null.
+  void run_box(const Box&, const float* tile, Pitch tile_pitch, float* out, Pitch out_pitch, Partial* partials) const;
+  void run_segments(const ChainCall&) const;
+
   std::vector<Stage> stages_;
+  Term head_;
+  std::vector<Segment> segments_;
   std::vector<const float*> tensors_;
   Index channels_, run_;
   float* destination_;

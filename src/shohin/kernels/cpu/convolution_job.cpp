@@ -14,14 +14,14 @@ ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernel
       training_(training),
       work_(simd_, all),
       tiling_(choose_tiling(machine, work_)),
-      x_(tiling_.exact ? work_.x : work_.x.unfolded()),
+      y_(tiling_.unfolds_y ? work_.y.unfolded() : work_.y),
+      x_(tiling_.unfolds_x ? work_.x.unfolded() : work_.x),
       packing_(simd_, all.convolution.geometry),
       weights_(all.convolution.packed),
-      source_grid_(simd_.lanes, work_.y.source, x_.source, work_.lanes, tiling_.tile,
-                   {0, work_.y.source.halo, x_.source.halo}),
-      target_grid_(simd_.lanes, work_.y.target, x_.target, work_.lanes, tiling_.tile, {0, tiling_.spare_rows, 0}),
-      positions_(source_grid_.vector_offsets(tiling_.tile.rows + tiling_.spare_rows, tiling_.vectors)),
-      places_(target_grid_.vector_offsets(tiling_.tile.rows + tiling_.spare_rows, tiling_.vectors)),
+      source_grid_(simd_.lanes, y_.source, x_.source, work_.lanes, tiling_.tile),
+      target_grid_(simd_.lanes, y_.target, x_.target, work_.lanes, tiling_.tile),
+      positions_(source_grid_.vector_offsets()),
+      places_(target_grid_.vector_offsets()),
       source_(simd_, all.convolution.source, work_.groups * work_.sources, work_.source_run()),
       sink_(simd_, all.convolution.sink.stages, work_.groups * work_.targets, work_.target_run(),
             all.convolution.sink.data),
@@ -48,7 +48,7 @@ Extent ConvolutionJob::origin_of(Index tile) const {
 
 Index ConvolutionJob::length_at(Extent origin) const {
   const Extent& tile = tiling_.tile;
-  const Index rows = (std::min(tile.images, work_.images - origin.images) - 1) * (tile.rows + tiling_.spare_rows) +
+  const Index rows = (std::min(tile.images, work_.images - origin.images) - 1) * tile.rows +
                      std::min(tile.rows, work_.y.cells - origin.rows);
   return ((rows - 1) * tile.columns + std::min(tile.columns, work_.x.cells - origin.columns)) * work_.lanes;
 }

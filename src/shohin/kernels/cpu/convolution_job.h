@@ -42,7 +42,7 @@ class ConvolutionJob : public Job {
   const TrainingMicrokernels* training_;
   const ConvolutionWork work_;
   const Tiling tiling_;
-  const AxisTaps x_;  // The work's, unfolded if the tiling needs that.
+  const AxisTaps y_, x_;  // The work's, unfolded if the tiling needs that.
   const PackedWeights packing_;
   const float* const weights_;
   const TileGrid source_grid_, target_grid_;

@@ -189,7 +189,7 @@ void DirectConvolution::list_phases() {
   for (Index p = 0; p < work_.target_phases(); ++p) {
     const Index row_phase = p / x_.target.stride;
     const Index column_phase = p % x_.target.stride;
-    const auto& rows = work_.y.taps[row_phase];
+    const auto& rows = y_.taps[row_phase];
     const auto& columns = x_.taps[column_phase];
     Phase phase{std::ssize(rows) * std::ssize(columns), weights, target_grid_.offset(row_phase, column_phase, {}), {}};
     for (Index source = 0; source < tiling_.source_block; ++source) {

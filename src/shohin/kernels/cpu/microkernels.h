@@ -28,16 +28,23 @@ struct Pitch {
 /// Runs a chain over a box of channels, rows and elements.
 struct ChainCall {
   const Stage* stages;
-  int stage_count;
   Index first_channel, channels, rows, length;
-  Index offset;               // Of the box's first element in the operands.
-  Pitch pitch;                // Of the operands.
-  const float* in = nullptr;  // The starting values, unless the first stage loads them.
+  Index offset;       // Of the box's first element in the operands.
+  Pitch pitch;        // Of the operands.
+  Term in;            // The starting values, from the box's first on.
+  bool in_is_tensor;  // Not scratch memory, and so worth prefetching.
   Pitch in_pitch;
   float* out = nullptr;
   Pitch out_pitch;
   Partial* partials = nullptr;  // [channels][reductions]
   int reductions = 0;
+};
+
+/// The loop for one sequence of functions.
+struct ChainLoop {
+  Function functions[3];
+  std::size_t length;
+  void (*run)(const ChainCall&);
 };
 
 /// Microkernels load whole vectors, and drop the lanes that they do not need. So they may read up to this many floats
@@ -75,8 +82,10 @@ struct Outlet {
   }
 };
 
-/// Lane i of a move comes from `from + i % ways * pitch + i / ways * step`. One of `step` and `ways` may be 2 or 4.
+/// Cell i of a move comes from `from + i % ways * pitch + i / ways * step * cell`. One of `step` and `ways` may be 2
+/// or 4.
 struct Spacing {
+  Index cell = 1;  // Floats.
   Index step = 1;
   Index ways = 1;
   Index pitch = 0;
@@ -148,14 +157,16 @@ struct StripCall {
   const float* from;
   bool rectifies;
   const float* weights;  // [channel][row][column]
+  bool turned;           // The kernel is turned round.
   Outlet to;
   const Band* bands;
   const Strip* strips;
   const Move* columns;  // Of one strip after the other. `to` is the column of the kernel.
   Index band_count, strip_count, channels;
-  Index kernel_rows, kernel_columns;  // The rows are 3 or 5.
+  Index kernel_rows, kernel_columns;  // The rows are 3 or 5, or 1 for a small map that is taken as one row.
   Index stride, step;                 // Source rows per target row, and source floats per lane: 1 or 2.
   Index source_pitch, target_pitch, source_row_pitch, target_row_pitch;
+  Index first_source, last_source, first_target, last_target;  // What the bands span in each channel.
 };
 
 /// One of Winograd's transforms, on a square patch of vectors for each channel and each of `vectors` positions.
@@ -181,6 +192,14 @@ struct TransformCall {
   Side in, out;
 };
 
+/// One step towards a vector of outputs: lane i takes float `from + indices[i]`, unless its weight is zero.
+struct Shuffle {
+  Index from;
+  bool is_last;  // Of its vector.
+  std::int32_t indices[kCacheLine];
+  float weights[kCacheLine];
+};
+
 /// Applies rows [first_row, last_row) of a matrix to `length` of the `inner` elements, `outer` times.
 struct AxisCall {
   const std::int32_t* row_ends;
@@ -189,12 +208,14 @@ struct AxisCall {
   Index outer, inner, length;
   const float* in;
   float* out;
+  const Shuffle* shuffles = nullptr;  // If given, they stand for the whole matrix.
 };
 
 struct Microkernels {
   int lanes;         // Floats in a vector.
   int tile_vectors;  // The width of `multiply`'s register tile.
-  void (*chain)(const ChainCall&);
+                     /// The longest first. They cover each single function, and end with the empty sequence.
+  const ChainLoop* (*chain_loops)();
   void (*gather)(const GatherCall&);
   void (*multiply)(const ProductCall&, const float* weights, const Outlet&);
   /// For groups of one target each, which `targets` counts.

@@ -2,10 +2,11 @@
 
 namespace shohin::kernels::cpu {
 
-std::vector<Move> plan_moves(std::span<const std::int32_t> origins, Index cell, Index lanes, const Spacing& spacing) {
+std::vector<Move> plan_moves(std::span<const std::int32_t> origins, Index lanes, const Spacing& spacing) {
+  const Index cell = spacing.cell;
   std::vector<Index> offsets;  // Of the cells that one vector reads.
-  for (Index lane = 0; lane < lanes; lane += cell) {
-    offsets.push_back(lane % spacing.ways * spacing.pitch + lane / spacing.ways * spacing.step);
+  for (Index i = 0; i < lanes / cell; ++i) {
+    offsets.push_back(i % spacing.ways * spacing.pitch + i / spacing.ways * spacing.step * cell);
   }
 
   std::vector<Move> moves;

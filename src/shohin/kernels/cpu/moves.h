@@ -10,8 +10,8 @@ namespace shohin::kernels::cpu {
 
 inline constexpr std::int32_t kNoOrigin = -1;
 
-/// Moves that bring the cell at float `origins[i]` to cell `i`, for cells of `cell` floats. A cell without an
+/// Moves that bring the cell at float `origins[i]` to cell `i`. A cell without an
 /// origin is either left alone or zeroed, and so is less than a vector behind the last one.
-std::vector<Move> plan_moves(std::span<const std::int32_t> origins, Index cell, Index lanes, const Spacing&);
+std::vector<Move> plan_moves(std::span<const std::int32_t> origins, Index lanes, const Spacing&);
 
 }  // namespace shohin::kernels::cpu

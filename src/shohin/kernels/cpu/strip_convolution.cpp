@@ -12,40 +12,66 @@ Index band_spacing(const ConvolutionAxis& y) { return y.dilation / std::gcd(y.di
 
 Index target_rows(const ConvolutionGeometry& g) { return g.batch / g.lanes * g.y.coarse; }
 
+/// A transposed convolution of stride 1 is a plain one with its kernel turned round. `transposed` stays set for that.
+ConvolutionGeometry as_plain(ConvolutionGeometry g) {
+  if (!g.transposed) return g;
+  for (ConvolutionAxis* a : {&g.y, &g.x}) {
+    std::swap(a->fine, a->coarse);
+    a->padding = (a->kernel - 1) * a->dilation - a->padding;
+  }
+  return g;
+}
+
+/// Whether rows would leave half of the lanes empty, and each tap is a constant distance away in all of a channel.
+bool runs_flat(const Microkernels& simd, const ConvolutionGeometry& g) {
+  constexpr Index kMostColumns = 4096;  // Their masks should stay in cache.
+  const auto keeps_size = [](const ConvolutionAxis& a) { return a.stride == 1 && a.fine == a.coarse; };
+  return 2 * g.x.coarse * g.lanes <= simd.lanes && keeps_size(g.y) && keeps_size(g.x) &&
+         g.batch * g.y.fine * g.x.fine * g.taps() <= kMostColumns * simd.lanes;
+}
+
 double cycles_for(const Microkernels& simd, const ConvolutionGeometry& g) {
-  return static_cast<double>(g.groups * target_rows(g) * ceil_div(g.x.coarse * g.lanes, simd.lanes) * g.taps());
+  constexpr Index kPerChannel = 50;
+  return static_cast<double>(g.groups *
+                             (kPerChannel + target_rows(g) * ceil_div(g.x.coarse * g.lanes, simd.lanes) * g.taps()));
 }
 
 }  // namespace
 
 bool StripConvolution::suits(const Microkernels& simd, const Convolution& c) {
-  const ConvolutionGeometry& g = c.geometry;
+  const ConvolutionGeometry g = as_plain(c.geometry);
   const auto inlet = simplify(c.source);
-  return !g.transposed && g.groups == g.fine_channels && g.groups == g.coarse_channels &&
-         (g.y.kernel == 3 || g.y.kernel == 5) && g.y.stride <= 2 && g.y.padding <= (g.y.kernel - 1) * g.y.dilation &&
-         (g.x.stride == 1 || g.lanes == simd.lanes || (g.x.stride == 2 && g.lanes == 1)) && inlet && !inlet->scale &&
-         !inlet->shift && inlet->clamp.bounds < 2 && simplify(c.sink);
+  if (!inlet || inlet->scale || inlet->shift || inlet->clamp.bounds == 2 || !simplify(c.sink)) return false;
+  if (g.groups != g.fine_channels || g.groups != g.coarse_channels || (g.transposed && g.y.stride * g.x.stride > 1))
+    return false;
+  return runs_flat(simd, g) ||
+         ((g.y.kernel == 3 || g.y.kernel == 5) && g.y.stride <= 2 && g.y.padding <= (g.y.kernel - 1) * g.y.dilation &&
+          (g.x.stride == 1 || g.lanes == simd.lanes || (g.x.stride == 2 && g.lanes == 1)));
 }
 
 StripConvolution::StripConvolution(const Machine& machine, const Convolution& c)
+    : StripConvolution(machine, c, as_plain(c.geometry)) {}
+
+StripConvolution::StripConvolution(const Machine& machine, const Convolution& c, const ConvolutionGeometry& g)
     : simd_(machine.simd),
-      split_(machine, task_count(machine, cycles_for(simd_, c.geometry)), c.geometry.groups,
-             ceil_div(target_rows(c.geometry), kBandRows)) {
-  const ConvolutionGeometry& g = c.geometry;
-  list_strips(g);
+      split_(machine, task_count(machine, cycles_for(simd_, g)), g.groups,
+             runs_flat(simd_, g) ? 1 : std::max<Index>(1, target_rows(g) / (kBandRows / 2))) {
+  const bool flat = runs_flat(simd_, g);
+  list_strips(g, flat);
   for (Index slot = 0; slot < split_.slots; ++slot)
     bands_.push_back(bands_of(g, piece(target_rows(g), split_.slots, slot)));
   const Inlet inlet = simplify(c.source).value();
   call_ = {.from = inlet.data,
            .rectifies = inlet.clamp.bounds > 0,
            .weights = c.packed,
+           .turned = g.transposed,
            .to = simplify(c.sink).value(),
            .strips = strips_.data(),
            .columns = columns_.data(),
            .strip_count = std::ssize(strips_),
            .channels = g.groups,
-           .kernel_rows = g.y.kernel,
-           .kernel_columns = g.x.kernel,
+           .kernel_rows = flat ? 1 : g.y.kernel,
+           .kernel_columns = flat ? g.taps() : g.x.kernel,
            .stride = band_spacing(g.y) * g.y.stride / g.y.dilation,
            .step = g.lanes == 1 ? g.x.stride : 1,
            .source_pitch = g.batch * g.y.fine * g.x.fine,
@@ -54,26 +80,31 @@ StripConvolution::StripConvolution(const Machine& machine, const Convolution& c)
            .target_row_pitch = band_spacing(g.y) * g.x.coarse * g.lanes};
 }
 
-void StripConvolution::list_strips(const ConvolutionGeometry& g) {
-  const Index length = g.x.coarse * g.lanes;
-  for (Index first = 0; first < length; first += simd_.lanes) {
-    Strip strip{static_cast<std::int32_t>(first),
-                static_cast<std::int32_t>(std::min<Index>(simd_.lanes, length - first)), 0};
-    for (Index tap = 0; tap < g.x.kernel; ++tap) {
-      const auto position = [&](Index lane) {
-        return (first + lane) / g.lanes * g.x.stride + tap * g.x.dilation - g.x.padding;
-      };
+void StripConvolution::list_strips(const ConvolutionGeometry& g, bool flat) {
+  const Index length = g.x.coarse * g.lanes * (flat ? target_rows(g) : 1);
+  const auto taps = static_cast<std::int32_t>(flat ? g.taps() : g.x.kernel);
+  // Where a tap of a target's float lies in the source's row, or in a flat map, if it lies inside.
+  const auto source_of = [&](Index target, Index tap) -> std::pair<Index, bool> {
+    const Index cell = target / g.lanes;
+    const Index x = cell % g.x.coarse * g.x.stride + tap % g.x.kernel * g.x.dilation - g.x.padding;
+    const Index down = flat ? tap / g.x.kernel * g.y.dilation - g.y.padding : 0;
+    const Index y = cell / g.x.coarse % g.y.coarse + down;
+    return {((cell / g.x.coarse + down) * g.x.fine + x) * g.lanes, x >= 0 && x < g.x.fine && y >= 0 && y < g.y.fine};
+  };
+  for_each_block({0, length}, simd_.lanes, [&](Range floats) {
+    Strip& strip = strips_.emplace_back(
+        Strip{static_cast<std::int32_t>(floats.first), static_cast<std::int32_t>(floats.size()), 0});
+    const std::uint32_t unused = (1U << simd_.lanes) - (1U << strip.lanes);
+    for (std::int32_t tap = 0; tap < taps; ++tap) {
       std::uint32_t inside = 0;
-      for (Index lane = 0; lane < strip.lanes; ++lane)
-        inside |= position(lane) >= 0 && position(lane) < g.x.fine ? 1U << lane : 0;
+      for (int lane = 0; lane < strip.lanes; ++lane)
+        inside |= source_of(floats.first + lane, tap).second ? 1U << lane : 0;
       if (inside == 0) continue;
-      const std::uint32_t unused = (1U << simd_.lanes) - (1U << strip.lanes);
-      columns_.push_back(
-          {static_cast<std::int32_t>(tap), static_cast<std::int32_t>(position(0) * g.lanes), inside | unused});
+      columns_.push_back({g.transposed ? taps - 1 - tap : tap,
+                          static_cast<std::int32_t>(source_of(floats.first, tap).first), inside | unused});
       ++strip.columns;
     }
-    strips_.push_back(strip);
-  }
+  });
 }
 
 std::vector<Band> StripConvolution::bands_of(const ConvolutionGeometry& g, Range rows) {
@@ -109,6 +140,12 @@ void StripConvolution::run(int /*phase*/, Index task, Memory /*memory*/) const {
   call.bands = bands.data();
   call.band_count = std::ssize(bands);
   call.channels = channels.size();
+  const auto [first, last] = std::pair(bands.front(), bands.back());
+  call.first_source = (first.from + first.first * call.source_row_pitch) / kCacheLine * kCacheLine;
+  call.last_source =
+      std::max(call.first_source + 1, std::min(call.source_pitch, last.from + last.last * call.source_row_pitch));
+  call.first_target = first.to;
+  call.last_target = std::min(call.target_pitch, last.to + last.rows * call.target_row_pitch);
   simd_.convolve_strips(call);
 }
 

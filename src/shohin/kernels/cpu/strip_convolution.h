@@ -8,7 +8,8 @@ namespace shohin::kernels::cpu {
 
 class StripConvolution final : public Job {
  public:
-  /// Depthwise, 3 or 5 rows tall, with a stride of 1 or 2, at most a ReLU before it and a simple sink.
+  /// Depthwise, with at most a ReLU before it and a simple sink: 3 or 5 rows tall with a stride of 1 or 2, or on tiny
+  /// maps.
   static bool suits(const Microkernels&, const Convolution&);
 
   StripConvolution(const Machine&, const Convolution&);
@@ -17,7 +18,9 @@ class StripConvolution final : public Job {
   void run(int phase, Index task, Memory) const override;
 
  private:
-  void list_strips(const ConvolutionGeometry&);
+  StripConvolution(const Machine&, const Convolution&, const ConvolutionGeometry& plain);
+
+  void list_strips(const ConvolutionGeometry&, bool flat);
   /// For rows counted through all images.
   static std::vector<Band> bands_of(const ConvolutionGeometry&, Range rows);
 

@@ -19,8 +19,8 @@ struct Extent {
 /// vector, the phases need no separating, and the tile keeps the tensor's order.
 class TileGrid {
  public:
-  /// `tile` spans whole images if it spans several. `margin` is the cells to leave behind each image and row.
-  TileGrid(Index vector_lanes, SideAxis y, SideAxis x, Index lanes, Extent tile, Extent margin);
+  /// `tile` spans whole images if it spans several.
+  TileGrid(Index vector_lanes, SideAxis y, SideAxis x, Index lanes, Extent tile);
 
   const SideAxis& y() const { return y_; }
   const SideAxis& x() const { return x_; }
@@ -30,8 +30,8 @@ class TileGrid {
   Index channel_pitch() const { return channel_pitch_; }
   /// Where a cell lies in its channel. The phases are indices into the axes' lists.
   Index offset(Index row_phase, Index column_phase, Extent cell) const;
-  /// Where each of `count` vectors lies in its phase, when they run through images of `rows` rows of the tile.
-  std::vector<std::int32_t> vector_offsets(Index rows, Index count) const;
+  /// Where each of the tile's vectors lies in its phase.
+  std::vector<std::int32_t> vector_offsets() const;
 
   /// Whether the grid is a padded copy of the tensor, with these distances between its rows and images.
   bool keeps_order() const { return keeps_order_; }

@@ -19,12 +19,12 @@ Range cut_along(const SideAxis& axis, Index origin, Index cells, bool whole) {
   return inside.size() > 0 ? inside : Range{};
 }
 
-/// A vector of single floats can be taken from, or woven out of, two or four phases at once.
-Spacing spacing_for(const TileGrid& grid, TileTransfer::Direction direction) {
+/// A vector can be taken from, or woven out of, two or four phases at once.
+Spacing spacing_for(const TileGrid& grid, Index vector_lanes, TileTransfer::Direction direction) {
   const Index stride = grid.x().stride;
-  if (grid.lanes() > 1 || (stride != 2 && stride != 4)) return {};
-  if (direction == TileTransfer::Direction::load) return {.step = stride};
-  return {.ways = stride, .pitch = grid.offset(0, 1, {})};
+  if (stride * grid.lanes() > vector_lanes || (stride != 2 && stride != 4)) return {.cell = grid.lanes()};
+  if (direction == TileTransfer::Direction::load) return {.cell = grid.lanes(), .step = stride};
+  return {.cell = grid.lanes(), .ways = stride, .pitch = grid.offset(0, 1, {})};
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ TileTransfer::TileTransfer(const Microkernels& simd, const TileGrid& grid, const
       chain_(chain),
       images_(images),
       inlet_(direction == Direction::load ? chain.inlet() : std::nullopt),
-      spacing_(spacing_for(grid, direction)) {
+      spacing_(spacing_for(grid, simd.lanes, direction)) {
   const Extent tile = grid.tile();
   // The first tile of each kind along an axis.
   const auto kinds = [&](Index Extent::* axis) {
@@ -97,7 +97,7 @@ TileTransfer::Route TileTransfer::plan_route(const Cut& cut, Direction direction
     route.by_rows = !one_run;
   }
   route.direct = route.direct && grid_.keeps_order();
-  if (!route.direct) route.moves = plan_moves(origins_of(cut, direction), grid_.lanes(), simd_.lanes, spacing_);
+  if (!route.direct) route.moves = plan_moves(origins_of(cut, direction), simd_.lanes, spacing_);
   return route;
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 // Cache sizes in floats, at the small end of current processors.
 constexpr double kFirstLevel = 8 * 1024;
-constexpr double kSecondLevel = 96 * 1024;
+constexpr double kSecondLevel = 64 * 1024;
 constexpr double kThirdLevel = 1024 * 1024;  // A core's share.
 
 // Costs in cycles.
@@ -37,16 +37,20 @@ class Search {
         work_(work),
         lanes_(machine.simd.lanes),
         taps_(work.taps),
-        unfolded_phases_(std::ssize(work.x.unfolded().source.phases)) {
+        unfolded_y_(work.y.unfolded().source),
+        unfolded_x_(work.x.unfolded().source) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
     const Index deepest =
-        work.winograd ? Index{128} : std::clamp<Index>(288 * work.target_phases() / taps_, 1, Index{128});
+        work.winograd ? Index{256} : std::clamp<Index>(288 * work.target_phases() / taps_, 1, Index{256});
     base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
     // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
     base_.outer_products = work.correlates && work.targets >= std::max(2 * kChunk, 3 * lanes_) &&
                            work.sources * taps_ >= 32 * work.target_phases();
-    // A staged copy spreads its channels over the cache's sets, which pays once enough targets read it.
-    base_.reads_in_place = work.pointwise && work.plain_source && !work.correlates && work.targets <= 64;
+    // A product walks all its sources side by side. The hardware's prefetchers follow a few dozen, and the caches hold
+    // more only if they are short. Otherwise a staged copy, which reads one after the other, is quicker.
+    const bool is_cached =
+        work.source_run() <= 256 || (work.sources * work.source_run() <= 64 * 1024 && work.targets <= 64);
+    base_.reads_in_place = work.pointwise && work.plain_source && !work.correlates && (work.sources <= 40 || is_cached);
     base_.target_block = round_up(ceil_div(work.targets, ceil_div(work.targets, Index{96})), kChunk);
   }
 
@@ -74,11 +78,10 @@ class Search {
     t.tile = tile;
     t.counts = {ceil_div(work_.images, tile.images), ceil_div(work_.y.cells, tile.rows),
                 ceil_div(work_.x.cells, tile.columns)};
-    t.exact = tile.columns * work_.lanes % lanes_ == 0;
-    t.spare_rows = t.exact || tile.images == 1 ? 0 : work_.y.source.halo;
-    t.vectors =
-        ceil_div((tile.images * (tile.rows + t.spare_rows) - t.spare_rows) * tile.columns * work_.lanes, lanes_);
-    const bool one_run = t.spare_rows == 0 && (tile.rows == 1 || tile.columns == work_.x.cells);
+    t.unfolds_x = tile.columns * work_.lanes % lanes_ != 0;
+    t.unfolds_y = tile.images > 1 && tile.rows * tile.columns * work_.lanes % lanes_ != 0;
+    t.vectors = ceil_div(tile.images * tile.rows * tile.columns * work_.lanes, lanes_);
+    const bool one_run = tile.rows == 1 || tile.columns == work_.x.cells;
     t.writes_in_place = work_.simple_sink && work_.target_phases() == 1 && one_run;
     const Index chunks = ceil_div(work_.targets, kChunk);
     for (; t.target_parts <= chunks; t.target_parts = std::max(t.target_parts + 1, t.target_parts * 2)) {
@@ -121,13 +124,12 @@ class Search {
     return std::min(rounds * per_task, all / machine_.threads + per_task);
   }
 
-  Index source_phases(const Tiling& t) const {
-    return std::ssize(work_.y.source.phases) * (t.exact ? std::ssize(work_.x.source.phases) : unfolded_phases_);
-  }
+  const SideAxis& source_y(const Tiling& t) const { return t.unfolds_y ? unfolded_y_ : work_.y.source; }
+  const SideAxis& source_x(const Tiling& t) const { return t.unfolds_x ? unfolded_x_ : work_.x.source; }
+  Index source_phases(const Tiling& t) const { return std::ssize(source_y(t).phases) * std::ssize(source_x(t).phases); }
 
   double source_vectors(const Tiling& t) const {
-    const Index columns = t.tile.columns + (t.exact ? work_.x.source.halo : 0);
-    const Index cells = t.tile.images * (t.tile.rows + work_.y.source.halo) * columns;
+    const Index cells = t.tile.images * (t.tile.rows + source_y(t).halo) * (t.tile.columns + source_x(t).halo);
     return static_cast<double>(source_phases(t) * ceil_div(cells * work_.lanes, lanes_));
   }
 
@@ -192,7 +194,8 @@ class Search {
 
   const Machine& machine_;
   const ConvolutionWork& work_;
-  Index lanes_, taps_, unfolded_phases_;
+  Index lanes_, taps_;
+  SideAxis unfolded_y_, unfolded_x_;
   Tiling base_, best_;
   double best_cycles_ = std::numeric_limits<double>::infinity();
 };

@@ -9,10 +9,10 @@ namespace shohin::kernels::cpu {
 struct Tiling {
   Extent tile;
   Extent counts;  // Of tiles along each axis.
-  /// Whether rows are whole vectors. If not, the taps along them are unfolded, and vectors run on into the next row,
-  bool exact = true;
-  /// and from image to image over this many rows of halo, whose results are dropped.
-  Index spare_rows = 0;
+  /// Unless rows are whole vectors, vectors run on into the next row, and perhaps into the next image. The taps along
+  /// those axes are unfolded, so that no halo lies in the way.
+  bool unfolds_x = false;
+  bool unfolds_y = false;
   Index vectors = 0;  // Per phase of a tile.
 
   Index source_block = 1;  // Source channels in one product.

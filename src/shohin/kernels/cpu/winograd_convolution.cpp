@@ -124,7 +124,7 @@ WinogradConvolution::WinogradConvolution(const Machine& machine, const TrainingM
   source_patches_.positions = positions_.data();
   source_patches_.pitch = source_grid_.channel_pitch();
   for (Index i = 0; i < work_.winograd + 2; ++i) {
-    const AxisTaps::Tap& row = work_.y.taps[0][i];
+    const AxisTaps::Tap& row = y_.taps[0][i];
     const AxisTaps::Tap& column = x_.taps[0][i];
     source_patches_.rows[i] = source_grid_.offset(row.source_phase, 0, {0, row.shift, 0});
     source_patches_.columns[i] = source_grid_.offset(0, column.source_phase, {0, 0, column.shift});

@@ -2,8 +2,46 @@
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 
+namespace {
+
+/// N outer indices share the reading of each shuffle. `combine(result, input, weight)` starts from `neutral`.
+template <int N, class Combine>
+HWY_INLINE void shuffle_runs(const AxisCall& call, Index outer, Vector neutral, Combine combine) {
+  const Index in_step = call.columns * call.inner;
+  const Index out_step = call.rows * call.inner;
+  const Shuffle* shuffle = call.shuffles;
+  for (Index at = 0; at < out_step; at += kLanes) {
+    Vector results[N];
+    SHOHIN_UNROLL for (Vector& result : results) result = neutral;
+    do {
+      const auto indices = hn::SetTableIndices(kTag, shuffle->indices);
+      const Vector weights = load(shuffle->weights);
+      SHOHIN_UNROLL for (int i = 0; i < N; ++i) {
+        const Vector v = hn::TableLookupLanes(load(call.in + (outer + i) * in_step + shuffle->from), indices);
+        results[i] = combine(results[i], hn::IfThenElse(weights == splat(0), neutral, v), weights);
+      }
+    } while (!shuffle++->is_last);
+    SHOHIN_UNROLL for (int i = 0; i < N; ++i) {
+      store_first(results[i], call.out + (outer + i) * out_step + at, HWY_MIN(kLanes, out_step - at));
+    }
+  }
+}
+
+template <class Combine>
+HWY_INLINE void shuffle_all(const AxisCall& call, float neutral, Combine combine) {
+  constexpr int kAtOnce = 4;
+  Index outer = 0;
+  for (; outer + kAtOnce <= call.outer; outer += kAtOnce) shuffle_runs<kAtOnce>(call, outer, splat(neutral), combine);
+  for (; outer < call.outer; ++outer) shuffle_runs<1>(call, outer, splat(neutral), combine);
+}
+
+}  // namespace
+
 void weighted_sum(const AxisCall& arguments) {
   const AxisCall call = arguments;
+  if (call.shuffles)
+    return shuffle_all(call, 0,
+                       [](Vector sum, Vector v, Vector weight) SHOHIN_INLINE { return hn::MulAdd(weight, v, sum); });
   for_each_row_vector(call, [&](auto tag, const Entry* entry, const Entry* end, Index from, Index to) SHOHIN_INLINE {
     auto sum = hn::Zero(tag);
     for (; entry != end; ++entry) {
@@ -15,6 +53,9 @@ void weighted_sum(const AxisCall& arguments) {
 
 void maximum(const AxisCall& arguments) {
   const AxisCall call = arguments;
+  if (call.shuffles)
+    return shuffle_all(call, -__builtin_inff(),
+                       [](Vector best, Vector v, Vector) SHOHIN_INLINE { return larger_or_nan(best, v); });
   for_each_row_vector(call, [&](auto tag, const Entry* begin, const Entry* end, Index from, Index to) SHOHIN_INLINE {
     hn::StoreU(row_maximum(tag, begin, end, call.in + from, call.inner), tag, call.out + to);
   });

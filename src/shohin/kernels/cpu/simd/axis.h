@@ -23,14 +23,16 @@ HWY_INLINE void for_each_row_vector(const AxisCall& call, Body body) {
   }
 }
 
+template <class V>
+HWY_INLINE V larger_or_nan(V best, V v) {
+  return hn::IfThenElse(hn::IsNaN(v), v, hn::Max(v, best));
+}
+
 /// The largest input of a row, or NaN if it has one.
 template <class D>
 HWY_INLINE hn::Vec<D> row_maximum(D tag, const Entry* entry, const Entry* end, const float* in, Index inner) {
   auto best = hn::Set(tag, -__builtin_inff());
-  for (; entry != end; ++entry) {
-    const auto v = hn::LoadU(tag, in + entry->column * inner);
-    best = hn::IfThenElse(hn::IsNaN(v), v, hn::Max(v, best));
-  }
+  for (; entry != end; ++entry) best = larger_or_nan(best, hn::LoadU(tag, in + entry->column * inner));
   return best;
 }
 

@@ -1,230 +1,176 @@
-// The chain interpreter. A block of vectors stays in registers while every stage visits it, so any chain is
-// one pass over memory, and one jump per stage is spread over the whole block.
-#include "shohin/kernels/cpu/simd/vector.h"
-// After highway.h, which it needs.
-#include <hwy/contrib/math/math-inl.h>
+// Chains as loops of their own: one for each function, and one for each sequence that networks are full of.
+// ChainRunner cuts any other chain into these.
+#include <utility>
+
+#include "shohin/kernels/cpu/simd/math.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
-constexpr int kBlock = 8;  // Half of the fewest registers. The rest hold operands and sums.
+using enum Function;
 
+constexpr int kBlock = 4;                 // Vectors in one turn of the loop.
 constexpr Index kPrefetchDistance = 512;  // Floats: the latency of the last-level cache, at a chain's pace.
 
-struct Math {
-  static HWY_INLINE Vector constant(float x) { return splat(x); }
-  static HWY_INLINE Vector min(Vector a, Vector b) { return hn::Min(a, b); }
-  static HWY_INLINE Vector max(Vector a, Vector b) { return hn::Max(a, b); }
-  static HWY_INLINE Vector abs(Vector v) { return hn::Abs(v); }
-  static HWY_INLINE Vector sqrt(Vector v) { return hn::Sqrt(v); }
-  static HWY_INLINE Vector keep_if(hn::Mask<Tag> mask, Vector v) { return hn::IfThenElseZero(mask, v); }
-  static HWY_INLINE Vector select(hn::Mask<Tag> mask, Vector yes, Vector no) { return hn::IfThenElse(mask, yes, no); }
-  static HWY_INLINE Vector tanh(Vector v) { return select(hn::IsNaN(v), v, hn::Tanh(kTag, v)); }
-  static HWY_INLINE Vector log1p(Vector v) { return hn::Log1p(kTag, v); }
-  // Highway's exp is defined up to 104, past where it overflows, and its log on positive finite numbers.
-  static HWY_INLINE Vector exp(Vector v) { return hn::IfThenElse(hn::IsNaN(v), v, hn::Exp(kTag, min(splat(100), v))); }
-  static HWY_INLINE Vector log(Vector v) {
-    const Vector otherwise = hn::IfThenElse(v == splat(0), splat(-__builtin_inff()), sqrt(v));
-    return hn::IfThenElse(hn::And(v > splat(0), v < splat(__builtin_inff())), hn::Log(kTag, v), otherwise);
-  }
-};
-
-/// Functions of many instructions and constants. Inlined, they would make the compiler keep the block in memory on
-/// every path.
+/// Functions of so many instructions that a block of them would gain nothing.
 constexpr bool is_long(Function f) {
-  using enum Function;
   return f == silu || f == sigmoid || f == softplus || f == exp || f == log || f == tanh || f == erf || f == silu_slope;
 }
 
-template <Function F>
-HWY_NOINLINE void evaluate_each(Vector* v, const Vector* t, int count) {
-  _Pragma("GCC unroll 1") for (int i = 0; i < count; ++i) v[i] = evaluate<F, Math>(v[i], t[i]);
-}
+/// A term, along the runs of one channel.
+struct Operand {
+  const float *first, *at;
+  Index moves;  // All ones, or zero for a term without data, which reads the same zeros again and again.
+  Vector scale, shift;
 
-/// Where a block lies, and the state of its channel's reductions.
-struct Cursor {
-  Index channel;
-  Index offset;
-  Index ahead;  // From there to what should be prefetched.
-  const float* in;
-  float* out;
-  Partial* partials;
-  Vector sums[kMaxReductions][2];
-};
-
-/// N vectors. A ragged block is one vector, of which `count` lanes exist.
-template <int N, bool Ragged>
-struct Block {
-  Vector v[N];
-  Index count;
-
-  HWY_INLINE Vector read(const float* p, int i) const { return Ragged ? load_first(p, count) : load(p + i * kLanes); }
-  HWY_INLINE Vector present(Vector x) const { return Ragged ? Math::keep_if(hn::FirstN(kTag, count), x) : x; }
-
-  static HWY_INLINE Vector scale_of(const Term& term, const Cursor& at) {
-    return splat(term.scale ? term.scale[at.channel] : 1.0F);
-  }
-  static HWY_INLINE Vector shift_of(const Term& term, const Cursor& at) {
-    return splat(term.shift ? term.shift[term.scalar_shift ? 0 : at.channel] : 0.0F);
+  HWY_INLINE Operand(const Term& term, Index channel, Index offset) {
+    alignas(64) static constexpr float kZeros[kBlock * kLanes] = {};
+    first = at = term.data ? term.data + offset : kZeros;
+    moves = term.data ? -1 : 0;
+    scale = splat(term.scale ? term.scale[channel] : 1.0F);
+    shift = splat(term.shift ? term.shift[term.scalar_shift ? 0 : channel] : 0.0F);
   }
 
-  /// Calls `use(i, t)` with the operand's value beside each vector.
-  template <class Use>
-  HWY_INLINE void with_operand(const Term& term, const Cursor& at, Use use) {
-    alignas(64) static constexpr float kZeros[N * kLanes] = {};
-    const float* data = term.data ? term.data + at.offset : kZeros;
-    const Vector scale = scale_of(term, at);
-    const Vector shift = shift_of(term, at);
-    if constexpr (N == kBlock) {
-      SHOHIN_UNROLL for (Index i = 0; i < N * kLanes; i += kCacheLine) __builtin_prefetch(data + at.ahead + i);
-    }
-    SHOHIN_UNROLL for (int i = 0; i < N; ++i) use(i, hn::MulAdd(read(data, i), scale, shift));
-  }
-
-  template <Function F>
-  HWY_INLINE void apply(const Term& term, const Cursor& at) {
-    if constexpr (is_long(F)) {
-      Vector values[N];
-      Vector operands[N];
-      SHOHIN_UNROLL for (int i = 0; i < N; ++i) values[i] = v[i];
-      if constexpr (!is_unary(F)) with_operand(term, at, [&](int i, Vector t) SHOHIN_INLINE { operands[i] = t; });
-      evaluate_each<F>(values, is_unary(F) ? values : operands, N);
-      SHOHIN_UNROLL for (int i = 0; i < N; ++i) v[i] = values[i];
-    } else if constexpr (is_unary(F)) {
-      SHOHIN_UNROLL for (Vector& x : v) x = evaluate<F, Math>(x, x);
-    } else {
-      with_operand(term, at, [&](int i, Vector t) SHOHIN_INLINE { v[i] = evaluate<F, Math>(v[i], t); });
-    }
-  }
-
-  HWY_INLINE void affine(const Term& term, const Cursor& at) {
-    const Vector scale = scale_of(term, at);
-    const Vector shift = shift_of(term, at);
-    SHOHIN_UNROLL for (Vector& x : v) x = hn::MulAdd(x, scale, shift);
-  }
-
-  // Two chains of additions per sum halve the latency.
-  struct Sums {
-    Vector first[2] = {splat(0), splat(0)};
-    Vector second[2] = {splat(0), splat(0)};
-
-    HWY_INLINE void add(int i, Vector a, Vector b) {
-      first[i % 2] += a;
-      second[i % 2] = hn::MulAdd(a, b, second[i % 2]);
-    }
-    HWY_INLINE void flush(Vector* sums) const {
-      sums[0] += first[0] + first[1];
-      sums[1] += second[0] + second[1];
-    }
-  };
-
-  HWY_INLINE void moments(Partial& partial, Vector* totals) {
-    if (partial.count == 0) partial.pivot = hn::GetLane(v[0]);
-    partial.count += Ragged ? count : N * kLanes;
-    const Vector pivot = splat(partial.pivot);
-    Sums sums;
-    SHOHIN_UNROLL for (int i = 0; i < N; ++i) sums.add(i, present(v[i] - pivot), present(v[i] - pivot));
-    sums.flush(totals);
-  }
-
-  HWY_INLINE void correlate(const Term& term, const Cursor& at, Vector* totals) {
-    Sums sums;
-    with_operand(term, at, [&](int i, Vector t) SHOHIN_INLINE { sums.add(i, present(v[i]), t); });
-    sums.flush(totals);
-  }
-
-  HWY_INLINE void run(const ChainCall& call, Cursor& at) {
-    const Stage* stage = call.stages;
-    if (call.in) {
-      SHOHIN_UNROLL for (int i = 0; i < N; ++i) v[i] = read(at.in, i);
-    } else {
-      with_operand(stage++->operand, at, [&](int i, Vector t) SHOHIN_INLINE { v[i] = t; });
-    }
-    for (int reduction = 0; stage != call.stages + call.stage_count; ++stage) {
-      using enum Function;
-      const Term& term = stage->operand;
-      switch (stage->function) {
-          // clang-format off
-        case relu: apply<relu>(term, at); break;
-        case relu6: apply<relu6>(term, at); break;
-        case silu: apply<silu>(term, at); break;
-        case sigmoid: apply<sigmoid>(term, at); break;
-        case softplus: apply<softplus>(term, at); break;
-        case exp: apply<exp>(term, at); break;
-        case log: apply<log>(term, at); break;
-        case sqrt: apply<sqrt>(term, at); break;
-        case abs: apply<abs>(term, at); break;
-        case tanh: apply<tanh>(term, at); break;
-        case erf: apply<erf>(term, at); break;
-        case load: apply<load>(term, at); break;
-        case add: apply<add>(term, at); break;
-        case subtract: apply<subtract>(term, at); break;
-        case subtract_from: apply<subtract_from>(term, at); break;
-        case multiply: apply<multiply>(term, at); break;
-        case divide: apply<divide>(term, at); break;
-        case divide_into: apply<divide_into>(term, at); break;
-        case equal: apply<equal>(term, at); break;
-        case maximum: apply<maximum>(term, at); break;
-        case minimum: apply<minimum>(term, at); break;
-        case relu_slope: apply<relu_slope>(term, at); break;
-        case relu6_slope: apply<relu6_slope>(term, at); break;
-        case silu_slope: apply<silu_slope>(term, at); break;
-        case abs_slope: apply<abs_slope>(term, at); break;
-        case affine: this->affine(term, at); break;
-        case moments: this->moments(at.partials[reduction], at.sums[reduction]); ++reduction; break;
-        case correlate: this->correlate(term, at, at.sums[reduction++]); break;
-          // clang-format on
-      }
-    }
-    if (!call.out) return;
-    if constexpr (Ragged) {
-      store_first(v[0], at.out, count);
-    } else {
-      SHOHIN_UNROLL for (int i = 0; i < N; ++i) store(v[i], at.out + i * kLanes);
-    }
+  HWY_INLINE void seek(Index offset) { at = first + (offset & moves); }
+  HWY_INLINE Vector read(int i) const { return hn::MulAdd(hn::LoadU(kTag, at + i * kLanes), scale, shift); }
+  HWY_INLINE void prefetch(Index ahead, Index floats) const {
+    SHOHIN_UNROLL for (Index i = 0; i < floats; i += kCacheLine) __builtin_prefetch(at + ahead + i);
   }
 };
 
-/// Runs as many blocks as fit in `left` elements, and returns what remains.
-template <int N, bool Ragged = false>
-HWY_INLINE Index run_blocks(const ChainCall& call, Cursor& at, Index left) {
+/// The stages of a chain, with their coefficients and sums in registers.
+template <Function... Fs>
+struct Stages {
+  HWY_INLINE Stages(const Stage* /*stage*/, Partial* /*partial*/, Index /*channel*/, Index /*offset*/,
+                    Vector /*first*/) {}
+  template <class Visit>
+  HWY_INLINE void for_each_operand(Visit /*visit*/) {}
+  template <class Present>
+  HWY_INLINE Vector apply(Vector v, int /*i*/, Present /*present*/) {
+    return v;
+  }
+  HWY_INLINE void finish(Index /*count*/) const {}
+};
+
+template <Function F, Function... Rest>
+struct Stages<F, Rest...> {
+  static_assert(((Rest != moments) && ...), "the pivot is a sample of the chain's own input");
+
+  Operand operand;
+  Partial* partial;
+  Vector sums[2][2] = {{splat(0), splat(0)}, {splat(0), splat(0)}};  // Two chains of additions halve the latency.
+  Stages<Rest...> rest;
+
+  /// `first` is the first vector that the chain will see.
+  HWY_INLINE Stages(const Stage* stage, Partial* own, Index channel, Index offset, Vector first)
+      : operand(stage->operand, channel, offset),
+        partial(own),
+        rest(stage + 1, own + is_reduction(F), channel, offset, first) {
+    if constexpr (F == moments) {
+      if (partial->count == 0) partial->pivot = hn::GetLane(first);
+      operand.shift = splat(partial->pivot);
+    }
+  }
+
+  template <class Visit>
+  HWY_INLINE void for_each_operand(Visit visit) {
+    if constexpr (!is_unary(F) && F != affine && F != moments) visit(operand);
+    rest.for_each_operand(visit);
+  }
+
+  /// `present` zeroes the lanes that lie past the end.
+  template <class Present>
+  HWY_INLINE Vector apply(Vector v, int i, Present present) {
+    if constexpr (is_reduction(F)) {
+      const Vector term = present(F == moments ? v - operand.shift : v);
+      sums[i % 2][0] += term;
+      sums[i % 2][1] = hn::MulAdd(term, F == moments ? term : present(operand.read(i)), sums[i % 2][1]);
+    } else if constexpr (F == affine) {
+      v = hn::MulAdd(v, operand.scale, operand.shift);
+    } else {
+      v = evaluate<F, Math>(v, is_unary(F) ? v : operand.read(i));
+    }
+    return rest.apply(v, i, present);
+  }
+
+  HWY_INLINE void finish(Index count) const {
+    if constexpr (is_reduction(F)) {
+      partial->count += static_cast<float>(count);
+      partial->first += total(sums[0][0] + sums[1][0]);
+      partial->second += total(sums[0][1] + sums[1][1]);
+    }
+    rest.finish(count);
+  }
+};
+
+template <Function... Fs>
+HWY_INLINE void run_channel(const ChainCall& call, Index c) {
+  constexpr Index kFloats = (is_long(Fs) || ...) ? kLanes : kBlock * kLanes;
+  const Index channel = call.first_channel + c;
+  Operand head(call.in, channel, c * call.in_pitch.channel);
+  Stages<Fs...> stages(call.stages, call.partials + c * call.reductions, channel, call.offset + c * call.pitch.channel,
+                       head.read(0));
   const Index distance = HWY_MIN(kPrefetchDistance, call.length);
   const Index gap = (call.rows > 1 ? call.pitch.row : call.pitch.channel) - call.length;  // To the next run.
-  while (left >= (Ragged ? 1 : N * kLanes)) {
-    Block<N, Ragged> block;
-    block.count = HWY_MIN(left, N * kLanes);
-    at.ahead = left > distance ? distance : distance + gap;
-    block.run(call, at);
-    at.offset += block.count;
-    if (at.in) at.in += block.count;
-    if (at.out) at.out += block.count;
-    left -= block.count;
+
+  for (Index row = 0; row < call.rows; ++row) {
+    float* const out = call.out + c * call.out_pitch.channel + row * call.out_pitch.row;
+    const auto seek = [&](Index at) SHOHIN_INLINE {
+      head.at = head.first + row * call.in_pitch.row + at;
+      stages.for_each_operand([&](Operand& operand) SHOHIN_INLINE { operand.seek(row * call.pitch.row + at); });
+    };
+    Index at = 0;
+    for (; at + kFloats <= call.length; at += kFloats) {
+      seek(at);
+      const Index ahead = at + distance < call.length ? distance : distance + gap;
+      if (call.in_is_tensor) head.prefetch(ahead, kFloats);
+      stages.for_each_operand([&](Operand& operand) SHOHIN_INLINE { operand.prefetch(ahead, kFloats); });
+      Vector block[kFloats / kLanes];
+      SHOHIN_UNROLL for (int i = 0; i < kFloats / kLanes; ++i) block[i] =
+          stages.apply(head.read(i), i, [](Vector v) SHOHIN_INLINE { return v; });
+      if (!call.out) continue;
+      SHOHIN_UNROLL for (int i = 0; i < kFloats / kLanes; ++i) store(block[i], out + at + i * kLanes);
+    }
+    for (; at < call.length; at += kLanes) {
+      seek(at);
+      const Index count = HWY_MIN(kLanes, call.length - at);
+      const Vector v = stages.apply(head.read(0), 0,
+                                    [&](Vector x) SHOHIN_INLINE { return Math::keep_if(hn::FirstN(kTag, count), x); });
+      if (call.out) store_first(v, out + at, count);
+    }
   }
-  return left;
+  stages.finish(call.rows * call.length);
 }
+
+template <Function... Fs>
+void run_chain(const ChainCall& arguments) {
+  const ChainCall call = arguments;  // A copy that no store can alias.
+  for (Index c = 0; c < call.channels; ++c) run_channel<Fs...>(call, c);
+}
+
+template <Function... Fs>
+constexpr ChainLoop kLoop{{Fs...}, sizeof...(Fs), run_chain<Fs...>};
+
+// The sequences are the gradient of an activation with what follows it, and residual sums.
+template <int... Each>
+constexpr ChainLoop kLoops[] = {kLoop<relu_slope, add, correlate>,
+                                kLoop<relu_slope, correlate>,
+                                kLoop<relu6_slope, correlate>,
+                                kLoop<relu_slope, add>,
+                                kLoop<add, add, correlate>,
+                                kLoop<add, correlate>,
+                                kLoop<add, add>,
+                                kLoop<add, relu>,
+                                kLoop<relu, add>,
+                                kLoop<Function{Each}>...,
+                                kLoop<>};
 
 }  // namespace
 
-void chain(const ChainCall& arguments) {
-  const ChainCall call = arguments;  // A copy that no store can alias.
-  for (Index c = 0; c < call.channels; ++c) {
-    Cursor at;
-    at.channel = call.first_channel + c;
-    at.partials = call.partials + c * call.reductions;
-    SHOHIN_UNROLL for (auto& sums : at.sums) sums[0] = sums[1] = splat(0);
-    for (Index row = 0; row < call.rows; ++row) {
-      at.offset = call.offset + c * call.pitch.channel + row * call.pitch.row;
-      at.in = call.in ? call.in + c * call.in_pitch.channel + row * call.in_pitch.row : nullptr;
-      at.out = call.out ? call.out + c * call.out_pitch.channel + row * call.out_pitch.row : nullptr;
-      Index left = run_blocks<kBlock>(call, at, call.length);
-      left = run_blocks<4>(call, at, left);
-      run_blocks<1, true>(call, at, left);
-    }
-    for (int r = 0; r < call.reductions; ++r) {
-      at.partials[r].first += total(at.sums[r][0]);
-      at.partials[r].second += total(at.sums[r][1]);
-    }
-  }
+const ChainLoop* chain_loops() {
+  return []<int... Each>(std::integer_sequence<int, Each...>) {
+    return kLoops<Each...>;
+  }(std::make_integer_sequence<int, static_cast<int>(correlate) + 1>());
 }
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA

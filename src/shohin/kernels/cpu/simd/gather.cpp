@@ -51,19 +51,49 @@ HWY_NOINLINE void move_all(const GatherCall& arguments, Read read) {
   for (; c < call.channels; ++c) move_channels<1, Full>(call, c, read);
 }
 
-template <int Step>
-void take_every(const GatherCall& call) {
-  const auto read = [](const float* p) SHOHIN_INLINE { return load_every<Step>(p); };
+/// Every `Step`th cell, given the order that moves a vector's even cells into its lower half.
+template <int Step, class Order>
+HWY_INLINE Vector load_every_cell(const float* p, Order evens) {
+  if constexpr (Step == 1) {
+    return load(p);
+  } else {
+    const auto half = [&](const float* from)
+                          SHOHIN_INLINE { return hn::TableLookupLanes(load_every_cell<Step / 2>(from, evens), evens); };
+    return hn::ConcatLowerLower(kTag, half(p + Step / 2 * kLanes), half(p));
+  }
+}
+
+/// The order in which lane i takes the same lane of cell `cell_of(i / cell)`.
+template <class CellOf>
+HWY_INLINE auto order_of_cells(Index cell, CellOf cell_of) {
+  const int bits = __builtin_ctzll(cell);
+  std::int32_t lanes[kLanes];
+  for (int i = 0; i < kLanes; ++i) lanes[i] = ((cell_of(i >> bits) << bits) + (i & (cell - 1))) % kLanes;
+  return hn::SetTableIndices(kTag, lanes);
+}
+
+template <class Read>
+void move_through_inlet(const GatherCall& call, Read read) {
   const bool full = call.from.scale || call.from.shift || call.from.clamp.bounds == 2;
   full ? move_all<true>(call, read) : move_all<false>(call, read);
 }
 
+template <int Step>
+void take_every(const GatherCall& call) {
+  if (Step == 1 || call.spacing.cell == 1)
+    return move_through_inlet(call, [](const float* p) SHOHIN_INLINE { return load_every<Step>(p); });
+  if constexpr (Step > 1) {
+    const auto evens = order_of_cells(call.spacing.cell, [](Index i) { return 2 * i; });
+    move_through_inlet(call, [evens](const float* p) SHOHIN_INLINE { return load_every_cell<Step>(p, evens); });
+  }
+}
+
 template <int Ways>
 void weave(const GatherCall& call) {
-  std::int32_t order[kLanes];
-  for (int i = 0; i < kLanes; ++i) order[i] = i % Ways * (kLanes / Ways) + i / Ways;
-  move_all<false>(call, [indices = hn::SetTableIndices(kTag, order), pitch = call.spacing.pitch](const float* p)
-                            SHOHIN_INLINE { return hn::TableLookupLanes(load_parts<Ways>(kTag, p, pitch), indices); });
+  const Index part = kLanes / Ways / call.spacing.cell;
+  const auto order = order_of_cells(call.spacing.cell, [&](Index i) { return i % Ways * part + i / Ways; });
+  move_all<false>(call, [order, pitch = call.spacing.pitch](const float* p)
+                            SHOHIN_INLINE { return hn::TableLookupLanes(load_parts<Ways>(kTag, p, pitch), order); });
 }
 
 }  // namespace

@@ -5,6 +5,14 @@
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
+/// Finishes and stores the first `lanes` of each sum.
+template <class ForEach>
+HWY_INLINE void write_sums(const Outlet& outlet, Index lanes, ForEach for_each) {
+  add_and_clamp(outlet, for_each);
+  if (lanes == kLanes) return for_each([&](Vector v, Index at) SHOHIN_INLINE { store(v, outlet.data + at); });
+  for_each([&](Vector v, Index at) SHOHIN_INLINE { store_first(v, outlet.data + at, lanes); });
+}
+
 /// For a kernel of `Height` rows that moves `Stride` of them at a time, on sources that lie `Step` floats apart.
 template <int Height, int Stride, int Step>
 struct StripSums {
@@ -15,7 +23,8 @@ struct StripSums {
   HWY_INLINE void add_column(const StripCall& call, const Band& band, const float* row, const float* weights,
                              Prepare prepare) {
     Vector taps[Height];
-    SHOHIN_UNROLL for (int k = 0; k < Height; ++k) taps[k] = splat(weights[k * call.kernel_columns]);
+    SHOHIN_UNROLL for (int k = 0; k < Height; ++k) taps[k] =
+        splat(weights[(call.turned ? Height - 1 - k : k) * call.kernel_columns]);
     SHOHIN_UNROLL for (int i = 0; i < (kBandRows - 1) * Stride + Height; ++i, row += call.source_row_pitch) {
       if (HWY_UNLIKELY(i >= band.last)) break;
       if (i < Height - 1 && i < band.first) continue;
@@ -28,23 +37,83 @@ struct StripSums {
   }
 
   HWY_INLINE void write(const StripCall& call, const Outlet& outlet, const Band& band, const Strip& strip) {
-    const auto for_each = [&](auto visit) SHOHIN_INLINE {
+    write_sums(outlet, strip.lanes, [&](auto visit) SHOHIN_INLINE {
       SHOHIN_UNROLL for (int r = 0; r < kBandRows; ++r) {
         if (HWY_UNLIKELY(r == band.rows)) break;
         visit(sums[r], band.to + strip.to + r * call.target_row_pitch);
       }
-    };
-    add_and_clamp(outlet, for_each);
-    if (strip.lanes == kLanes) return for_each([&](Vector v, Index at) SHOHIN_INLINE { store(v, outlet.data + at); });
-    for_each([&](Vector v, Index at) SHOHIN_INLINE { store_first(v, outlet.data + at, strip.lanes); });
+    });
   }
 };
 
-template <int Height, int Stride, int Step, bool Floors>
+template <bool Rectifies>
+HWY_INLINE Vector rectified(Vector v) {
+  return Rectifies ? hn::Max(splat(0), v) : v;
+}
+
+/// Keeps the memory of the next few channels on its way. Another core may hold it, and runs are short.
+class ChannelPrefetcher {
+ public:
+  explicit ChannelPrefetcher(const StripCall& call) : lead_(kLeadFloats / (call.last_source - call.first_source)) {}
+
+  HWY_INLINE void reach(const StripCall& call, Index channel) {
+    for (; lead_ > 0 && next_ < HWY_MIN(channel + 1 + lead_, call.channels); ++next_) {
+      const float* const from = call.from + next_ * call.source_pitch;
+      for (Index i = call.first_source; i < call.last_source; i += kCacheLine) __builtin_prefetch(from + i);
+      const float* const to = call.to.data + next_ * call.target_pitch;
+      for (Index i = call.first_target; i < call.last_target; i += kCacheLine) prefetch_to_write(to + i);
+    }
+  }
+
+ private:
+  static constexpr Index kLeadFloats = 640;  // The hardware follows longer runs by itself.
+  Index lead_;
+  Index next_ = 0;
+};
+
+/// A map narrower than a vector is taken as one row, with a masked column for each tap. N channels share the masks.
+template <int N, bool Rectifies>
+HWY_INLINE void run_flat_channels(const StripCall& call, Index first) {
+  const Outlet outlet = call.to.at(first, first * call.target_pitch);
+  const Move* column = call.columns;
+  for (const Strip* strip = call.strips; strip != call.strips + call.strip_count; ++strip) {
+    Vector sums[N];
+    SHOHIN_UNROLL for (int c = 0; c < N; ++c) sums[c] = splat(outlet.shift ? outlet.shift[c] : 0);
+    for (const Move* const end = column + strip->columns; column != end; ++column) {
+      const auto kept = mask_of(*column);
+      const float* const from = call.from + first * call.source_pitch + column->from;
+      const float* const weights = call.weights + first * call.kernel_columns + column->to;
+      SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
+        const Vector v = hn::IfThenElseZero(kept, rectified<Rectifies>(load(from + c * call.source_pitch)));
+        sums[c] = hn::MulAdd(splat(weights[c * call.kernel_columns]), v, sums[c]);
+      }
+    }
+    write_sums(outlet, strip->lanes, [&](auto visit) SHOHIN_INLINE {
+      SHOHIN_UNROLL for (int c = 0; c < N; ++c) visit(sums[c], strip->to + c * call.target_pitch);
+    });
+  }
+}
+
+template <bool Rectifies>
+HWY_NOINLINE void run_flat(const StripCall& arguments) {
+  constexpr int kChannels = 8;
+  const StripCall call = arguments;
+  ChannelPrefetcher prefetcher(call);
+  Index c = 0;
+  for (; c + kChannels <= call.channels; c += kChannels) {
+    prefetcher.reach(call, c + kChannels - 1);
+    run_flat_channels<kChannels, Rectifies>(call, c);
+  }
+  for (; c < call.channels; ++c) run_flat_channels<1, Rectifies>(call, c);
+}
+
+template <int Height, int Stride, int Step, bool Rectifies>
 HWY_NOINLINE void run_strips(const StripCall& arguments) {
   const StripCall call = arguments;
-  const auto floored = [](Vector v) SHOHIN_INLINE { return Floors ? hn::Max(splat(0), v) : v; };
+  const auto floored = [](Vector v) SHOHIN_INLINE { return rectified<Rectifies>(v); };
+  ChannelPrefetcher prefetcher(call);
   for (Index c = 0; c < call.channels; ++c) {
+    prefetcher.reach(call, c);
     const Outlet outlet = call.to.at(c, c * call.target_pitch);
     const float* const weights = call.weights + c * Height * call.kernel_columns;
     for (Index b = 0; b < call.band_count; ++b) {
@@ -72,6 +141,7 @@ HWY_NOINLINE void run_strips(const StripCall& arguments) {
 }  // namespace
 
 void convolve_strips(const StripCall& call) {
+  if (call.kernel_rows == 1) return call.rectifies ? run_flat<true>(call) : run_flat<false>(call);
   with_constant<2>(call.kernel_rows / 2, [&](auto half) {
     with_constant<2>(call.stride, [&](auto stride) {
       with_constant<2>(call.step, [&](auto step) {

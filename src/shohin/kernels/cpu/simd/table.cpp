@@ -7,7 +7,7 @@ const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
   using namespace SHOHIN_ISA;
   static constexpr Microkernels kTable{kLanes,
                                        kTileVectors,
-                                       chain,
+                                       chain_loops,
                                        gather,
                                        multiply,
                                        multiply_depthwise,

@@ -43,19 +43,6 @@ HWY_INLINE hn::Mask<Tag> mask_of(const Move& move) {
   return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&move.lanes));
 }
 
-/// The first `count` lanes, with zeros behind them. No other memory is touched.
-HWY_INLINE Vector load_first(const float* p, Index count) {
-  if constexpr (kLanes >= 8) {
-    return hn::MaskedLoad(hn::FirstN(kTag, count), kTag, p);
-  } else {
-    float lanes[kLanes] = {};
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) {
-      if (i < count) lanes[i] = p[i];
-    }
-    return load(lanes);
-  }
-}
-
 /// Stores the first `count` lanes. Without mask registers it goes by halves: AVX2's masked store is microcode on AMD.
 template <class V>
 HWY_INLINE void store_first(V v, float* p, Index count) {
@@ -101,6 +88,15 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
   for (; i < length; ++i) body(hn::CappedTag<float, 1>{}, i);
 }
 
+/// Asks for a line that is about to be written, so that another core gives up its copy in time.
+HWY_INLINE void prefetch_to_write(const float* p) {
+#if HWY_ARCH_X86  // GCC emits this only under a flag, but every x86-64 processor at least ignores it.
+  asm("prefetchw %a0" : : "p"(p));
+#else
+  __builtin_prefetch(p, 1);
+#endif
+}
+
 /// Fetches the share of the lookahead that is due for this many multiply-adds.
 HWY_INLINE void look_ahead(Lookahead* lookahead, Index products) {
   if (!lookahead) return;
@@ -123,7 +119,7 @@ HWY_INLINE void look_ahead(Lookahead* lookahead, Index products) {
 inline constexpr int kTileRows = 6;
 inline constexpr int kTileVectors = kHas32Registers ? 4 : 2;
 
-void chain(const ChainCall&);
+const ChainLoop* chain_loops();
 void gather(const GatherCall&);
 void multiply(const ProductCall&, const float* weights, const Outlet&);
 void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
@@ -134,13 +130,5 @@ void restore_targets(const TransformCall&);
 void weighted_sum(const AxisCall&);
 void maximum(const AxisCall&);
 void warp(const Warp&, Index first, Index last);
-
-void correlate(const ProductCall&, float* weights, const float* tile);
-void correlate_transposed(const ProductCall&, float* weights, const float* tile, bool accumulates);
-void transpose(const ProductCall&, const float* tile, float* transposed);
-void transform_companion(const TransformCall&);
-void restore_gradient(const TransformCall&);
-void maximum_gradient(const AxisCall&, const float* gradient);
-void update(const Update&, Index first, Index last);
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA

@@ -1,0 +1,16 @@
+// The functions behind TrainingMicrokernels.
+#pragma once
+
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu::SHOHIN_ISA {
+
+void correlate(const ProductCall&, float* weights, const float* tile);
+void correlate_transposed(const ProductCall&, float* weights, const float* tile, bool accumulates);
+void transpose(const ProductCall&, const float* tile, float* transposed);
+void transform_companion(const TransformCall&);
+void restore_gradient(const TransformCall&);
+void maximum_gradient(const AxisCall&, const float* gradient);
+void update(const Update&, Index first, Index last);
+
+}  // namespace shohin::kernels::cpu::SHOHIN_ISA
