@@ -7,6 +7,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(SHOHIN_FLAGS_avx512 ${SHOHIN_FLAGS_avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   set(SHOHIN_ISAS neon)
+  # This turns off Highway's own dispatch, which compiles NEON for the AES extension that a Raspberry Pi 4 lacks.
+  set(SHOHIN_FLAGS_neon -DTOOLCHAIN_MISS_SYS_AUXV_H)
 else()
   message(FATAL_ERROR "Shohin has kernels for x86-64 and aarch64, not for ${CMAKE_SYSTEM_PROCESSOR}")
 endif()

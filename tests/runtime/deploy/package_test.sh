@@ -34,9 +34,9 @@ nm -g --defined-only "$libraries/libshohin_rt.a" | awk 'NF == 3 { print $3 }' | 
 # Each of these names must be in the command-line tool, or its absence from the runtime would prove nothing.
 nm -C "$shared" >runtime.symbols
 nm -C moved/bin/shohin >tool.symbols
-for name in make_training_backend '::correlate(' '::maximum_gradient(' Optimizer cblas_ stbi_ google::protobuf; do
+for name in make_training_backend correlate_transposed '::maximum_gradient(' Optimizer cblas_ stbi_ google::protobuf; do
   grep -qF "$name" tool.symbols || { echo "The tool has no $name" >&2 && exit 1; }
-  none "The runtime holds what only training needs" grep -F "$name" runtime.symbols
+  none "The runtime holds what only training needs" grep -F -m1 "$name" runtime.symbols
 done
 
 cp "$root/examples/classify.c" .
