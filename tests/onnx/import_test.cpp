@@ -61,6 +61,23 @@ TEST_CASE("sizes that a graph computes are folded, and leave the batch free") {
   CHECK(run(network, {2, 4, 1, 1}, {0, 1, 2, 3, 4, 5, 6, 7}) == Floats{2, 3, 6, 7});
 }
 
+TEST_CASE("padding that a graph computes in floats, as timm's TensorFlow ports do, is folded") {
+  const File file = file_of({1, 1, 1, 1}, [](Writer& w) {
+    const std::string halves =
+        w.add("Div", {w.initializer("", {.shape = {8}, .reals = {-3, 0, 0, 1, 0, 0, 0, 9}}), w.scalar(2)});
+    const std::string amounts = w.add("Clip", {w.add("Ceil", {halves}), w.scalar(0), w.scalar(2)});
+    return w.add("Pad", {"x", w.add("Cast", {amounts}, {{"to", Index{7}}})});
+  });
+  CHECK(run(load(file).network, {1, 1, 1, 1}, {5}) == Floats{0, 5, 0, 0});
+}
+
+TEST_CASE("a gate that is expanded to its maps leaves the batch free") {
+  const File file = file_of({1, 1, 1, 2}, [](Writer& w) {
+    return w.add("Sub", {"x", w.add("Expand", {w.add("GlobalAveragePool", {"x"}), w.add("Shape", {"x"})})});
+  });
+  CHECK(run(load(file).network, {2, 1, 1, 2}, {0, 2, 10, 20}) == Floats{-1, 1, -5, 5});
+}
+
 TEST_CASE("a network that mixes the images of a batch is refused as a model") {
   const std::vector<onnx::Operation> mixers{{"Softmax", {"x"}, {"y"}, {{"axis", Index{0}}}},
                                             {"ReduceMean", {"x"}, {"y"}, {{"axes", Shape{0}}}},

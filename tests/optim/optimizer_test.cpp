@@ -54,6 +54,14 @@ TEST_CASE("SGD, Adam and AdamW follow their formulas") {
   }
 }
 
+TEST_CASE("a rate factor speeds up the weight that it names, and no other") {
+  const Parameter fast("fast", {1}, {0});
+  const Parameter slow("slow", {1}, {0});
+  run_steps(sum(fast + slow), {.method = Method::sgd, .rate_factors = {{"fast", 4}}}, 1, 0.5F);
+  CHECK(fast.read() == Floats{-2});
+  CHECK(slow.read() == Floats{-0.5F});
+}
+
 TEST_CASE("biases decay only when asked") {
   for (const bool asked : {false, true}) {
     const Parameter b("b", {1}, {1});

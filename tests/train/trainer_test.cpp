@@ -99,6 +99,28 @@ TEST_CASE("more time buys a wider network, and photos are shrunk with their prop
   CHECK(choose_size({.survey = {{4032, 3024}}}) == ImageSize{128, 96});
 }
 
+TEST_CASE("fine-tuning enlarges small images as far as the budget allows, and never past the network's own size") {
+  const auto side_for = [](Index images, Index side) {
+    return choose_tuning_size({}, {.images = images, .survey = {{side, side}, 3}}, {224, 224}, 1'800'000'000).width;
+  };
+  CHECK(side_for(1000, 32) == 96);
+  CHECK(side_for(200, 3000) == 224);
+  CHECK(side_for(50'000, 3000) == 64);
+}
+
+TEST_CASE("fine-tuning is shorter and gentler than training from scratch, and gentlest without batch norm") {
+  Circumstances c{.images = 1000, .survey = {{32, 32}, 3}};
+  const Recipe scratch = choose_recipe({}, c, {32, 32}, 1000);
+  c.new_head = {Parameter("head", {1}, {0})};
+  const Recipe tuning = choose_recipe({}, c, {32, 32}, 1000);
+  c.has_batch_norm = false;
+  CHECK(tuning.epochs < scratch.epochs);
+  CHECK(tuning.schedule.peak < scratch.schedule.peak);
+  CHECK(tuning.optimizer.weight_decay < scratch.optimizer.weight_decay);
+  CHECK(tuning.optimizer.rate_factors.at("head") > 1);
+  CHECK(choose_recipe({}, c, {32, 32}, 1000).schedule.peak < tuning.schedule.peak);
+}
+
 TEST_CASE("a recipe flips only known sets, and what the user gives wins") {
   Circumstances c{.images = 20, .survey = {{32, 32}, 3}, .may_flip = false};
   CHECK_FALSE(choose_recipe({}, c, {32, 32}, 1000).augmentation.flip);

@@ -24,22 +24,23 @@ constexpr double kDefaultBudget = 2e13;
 /// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps.
 double ample_epochs(Index images) { return std::clamp(5000 / std::sqrt(static_cast<double>(images)), 8.0, 200.0); }
 
-// Fine-tuning.
 constexpr double kFewestTuningEpochs = 3;
-constexpr double kTuningShare = 0.1;  // Of the epochs that are ample from scratch.
+constexpr double kTuningShare = 0.05;  // Of the epochs that are ample from scratch.
 constexpr Index kPretrainedStride = 32;
 constexpr float kHeadRateFactor = 10;  // A new head has far to go, and the layers before it do not.
 
+/// A network without batch norm is an imported one, whose exporter folded it into the weights.
+bool is_pretrained(const Circumstances& c) { return !c.new_head.empty() || !c.has_batch_norm; }
+
 /// Without batch norm nothing undoes the drift in scale that a large step leaves behind.
 float default_rate(Method method, const Circumstances& c) {
-  const float from_scratch = method == Method::sgd ? 0.05F : 3e-3F;
-  if (c.new_head.empty() && c.has_batch_norm) return from_scratch;
+  if (!is_pretrained(c)) return method == Method::sgd ? 0.05F : 3e-3F;
   if (method == Method::sgd) return c.has_batch_norm ? 0.01F : 1e-3F;
   return c.has_batch_norm ? 1e-3F : 1e-4F;
 }
 
 double default_epochs(const Circumstances& c, double affordable) {
-  if (c.new_head.empty()) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images));
+  if (!is_pretrained(c)) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images));
   return std::max(kFewestTuningEpochs, std::min(affordable, kTuningShare * ample_epochs(c.images)));
 }
 
@@ -51,8 +52,10 @@ Augmentation default_augmentation(const Circumstances& c, ImageSize size, double
   return {.flip = c.may_flip, .shift = std::max<Index>(1, std::min(size.width, size.height) / (epochs >= 50 ? 8 : 16))};
 }
 
-/// AdamW forgets a step after 1 / (rate * decay) more. A quarter of the run suits short and long ones alike.
-float default_weight_decay(Method method, float rate, double steps) {
+/// AdamW forgets a step after 1 / (rate * decay) more. A quarter of the run suits short and long ones alike,
+/// but pretraining must not be forgotten.
+float default_weight_decay(Method method, float rate, double steps, const Circumstances& c) {
+  if (method == Method::adamw && is_pretrained(c)) return 0.01F;
   if (method == Method::adamw) return static_cast<float>(std::clamp(std::round(400 / (rate * steps)) / 100, 0.01, 1.0));
   return method == Method::sgd ? 5e-4F : 0;
 }
@@ -137,7 +140,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   const double steps = epochs * static_cast<double>(c.images) / static_cast<double>(r.batch);
   r.optimizer = {.method = method,
                  .momentum = wishes.momentum.value_or(0.9F),
-                 .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps)),
+                 .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps, c)),
                  .clip_norm = wishes.clip_norm.value_or(0)};
   for (const Parameter& p : c.new_head) r.optimizer.rate_factors[p.name()] = kHeadRateFactor;
   return r;

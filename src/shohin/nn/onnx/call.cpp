@@ -28,6 +28,12 @@ const Value& Context::at(const std::string& name) const {
   return found->second;
 }
 
+Index Context::reserve(const Shape& shape) {
+  room -= checked_size(shape);
+  if (room < 0) throw InputError("a constant of the shape {} is out of proportion to the file", to_string(shape));
+  return elements(shape);
+}
+
 // Exporters merge equal tensors, such as the ones and zeros of a new batch norm. Training must not tie those, so
 // each use of a vector gets a parameter of its own.
 Tensor Context::tensor(const std::string& name) {
@@ -41,6 +47,7 @@ Tensor Context::tensor(const std::string& name) {
 
 Parameter Context::parameter(std::string name, const Constant& values, Parameter::Kind kind) {
   if (values.type != Type::real) throw InputError("'{}' holds integers, and Shohin computes in float32", name);
+  reserve(values.shape);
   if (parameter_names.contains(name)) name += fmt::format("#{}", parameter_names.size());
   parameter_names.insert(name);
   return {std::move(name), values.shape, values.reals, kind};
@@ -136,10 +143,7 @@ void Call::check_all_read() const {
 }
 
 Constant Call::generate(Type type, Shape shape, const std::function<double(Index)>& element) {
-  const Index size = checked_size(shape);
-  context_.room -= size;
-  if (context_.room < 0)
-    throw InputError("a constant of the shape {} is out of proportion to the file", to_string(shape));
+  const Index size = context_.reserve(shape);
   Constant result{type, std::move(shape)};
   for (Index i = 0; i < size; ++i) result.push_back(element(i));
   return result;

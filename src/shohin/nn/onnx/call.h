@@ -21,12 +21,14 @@ struct Value {
 /// What the nodes of one import share.
 struct Context {
   Index opset = 0;
-  Index room = 0;  // The elements that folding may still make.
+  Index room = 0;  // The elements that constants and parameters may still take.
   std::map<std::string, Value> values;
   std::map<std::string, Tensor> matrices;  // The parameters that several nodes may share.
   std::set<std::string> parameter_names;
 
   const Value& at(const std::string& name) const;
+  /// Returns the number of elements. Throws if there is no room for them.
+  Index reserve(const Shape&);
   /// A constant becomes a parameter.
   Tensor tensor(const std::string& name);
   Parameter parameter(std::string name, const Constant&, Parameter::Kind);

@@ -134,7 +134,8 @@ std::string reshape(Writer& w, const Layer& l, Word type) {
            Layer{factor, l.names}.list("shape") == Shape{0, 0, 1, 1};
   };
   const bool is_linear = l.list("shape") == Shape{0, 0} && source.op && source.op->name() == "convolution" &&
-                         is_matrix(0) && is_matrix(1) && Layer{source, l.names}.whole("groups") == 1;
+                         is_matrix(0) && is_matrix(1) && Layer{source, l.names}.whole("groups") == 1 &&
+                         Layer{source, l.names}.list("padding") == Shape(4);
   if (!is_linear) return to_shape(w, l, type);
   Names inputs = Layer{source, l.names}.inputs();
   for (std::size_t i = 0; i < 2; ++i) inputs[i] = Layer{source.inputs[i].node(), l.names}.input(0);

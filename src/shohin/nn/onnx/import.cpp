@@ -11,7 +11,7 @@ namespace shohin::onnx {
 namespace {
 
 // Folding may rearrange each weight a few times, and compute a detector's grids from nothing.
-constexpr Index kCopiesOfConstants = 4;
+constexpr Index kCopiesOfConstants = 6;
 constexpr Index kFreeElements = 1 << 23;
 // Compiling a tensor takes tables of a few words an element, before the device has checked its own memory.
 constexpr Index kBytesPerElement = 16;
@@ -52,7 +52,13 @@ class Importer {
       context_.values[name] = {.known = constant, .learnt = constant->type == Type::real};
       context_.room += kCopiesOfConstants * std::ssize(constant->reals);
     }
-    for (const Operation& operation : file.operations) needed_.insert(operation.inputs.begin(), operation.inputs.end());
+    for (const Operation& operation : file.operations) {
+      needed_.insert(operation.inputs.begin(), operation.inputs.end());
+      for (const auto& [name, value] : operation.attributes) {
+        if (const auto* constant = std::get_if<ConstantPtr>(&value))
+          context_.room += kCopiesOfConstants * std::ssize((*constant)->reals);
+      }
+    }
     for (const Port& port : file.outputs) needed_.insert(port.name);
     needed_.erase("");
   }

@@ -70,12 +70,20 @@ Tensor reciprocal(In x) { return 1 / x; }
 Tensor hard_swish(In x) { return relu6(x + 3) * (1.0F / 6) * x; }
 Tensor leaky(In x, In slope) { return minimum(x, scalar(0)) * slope + relu(x); }
 
+std::optional<float> bound(Call& call, const char* name, Index input) {
+  if (call.has(input)) return call.scalar(input);
+  return call.has(name) ? std::optional(call.get<float>(name)) : std::nullopt;
+}
+
+Constant fold_clip(Call& call) {
+  const Constant& x = call.known(0);
+  const double low = bound(call, "min", 1).value_or(-HUGE_VALF);
+  const double high = bound(call, "max", 2).value_or(HUGE_VALF);
+  return call.generate(x.type, x.shape, [&](Index i) { return std::min(std::max(x[i], low), high); });
+}
+
 Tensors clip(Call& call) {
-  const auto bound = [&](const char* name, Index input) -> std::optional<float> {
-    if (call.has(input)) return call.scalar(input);
-    return call.has(name) ? std::optional(call.get<float>(name)) : std::nullopt;
-  };
-  return on_first(call, [low = bound("min", 1), high = bound("max", 2)](In x) {
+  return on_first(call, [low = bound(call, "min", 1), high = bound(call, "max", 2)](In x) {
     if (low == 0 && high == 6) return relu6(x);
     const Tensor raised = !low ? x : low == 0 ? relu(x) : maximum(x, scalar(*low));
     return high ? minimum(raised, scalar(*high)) : raised;
@@ -128,7 +136,7 @@ Operators arithmetic_operators() {
   return {{"Abs", unary<abs>},
           {"Add", binary<operator+ >, fold<std::plus<>{}>},
           {"Ceil", nullptr, fold_unary<[](double x) { return std::ceil(x); }>},
-          {"Clip", clip},
+          {"Clip", clip, fold_clip},
           {"Div", binary<operator/ >, fold<std::divides<>{}>},
           {"Equal", binary<equal>, fold<std::equal_to<>{}>},
           {"Erf", unary<erf>},

@@ -3,6 +3,7 @@
 #include "shohin/nn/onnx/operators.h"
 #include "shohin/nn/onnx/transposes.h"
 #include "shohin/ops/axes.h"
+#include "shohin/ops/elementwise.h"
 #include "shohin/ops/rearrange.h"
 #include "shohin/ops/reduce.h"
 
@@ -91,7 +92,17 @@ Tensors record_transpose(Call& call) { return {permute(call.tensor(0), order_of(
 Constant fold_transpose(Call& call) { return call.permuted(call.known(0), order_of(call)); }
 
 Shape expanded(Call& call) { return joint_shape(call.shape(0), call.wholes(1)); }
-Tensors record_expand(Call& call) { return {broadcast_to(call.tensor(0), expanded(call))}; }
+
+/// `broadcast_to` would fix the batch. A product with ones leaves free each axis that does not grow.
+Tensors record_expand(Call& call) {
+  const Tensor x = call.tensor(0);
+  Shape grown = expanded(call);
+  if (grown == x.shape()) return {x};
+  for (Index axis = 1; axis <= x.rank(); ++axis) {
+    if (Index& size = grown[grown.size() - axis]; size == x.size(-axis)) size = 1;
+  }
+  return {x * broadcast_to(scalar(1), grown)};
+}
 
 Constant fold_expand(Call& call) {
   const Shape shape = expanded(call);
