@@ -31,7 +31,7 @@ def settled(model: nn.Module, size: int) -> nn.Module:
 
 
 def export(model: nn.Module, size: int, path: Path, dynamo: bool = False) -> None:
-    """TorchScript writes opset 17 for a batch of one. Dynamo writes its default, with any batch and external weights."""
+    """TorchScript writes opset 17 and a batch of one; Dynamo its own opset, any batch, and external weights."""
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(sys.stderr):
         if dynamo:
             example = torch.randn(2, 3, size, size)

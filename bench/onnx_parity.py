@@ -2,7 +2,7 @@
 
 zoo         Shohin's networks, exported by Shohin, against the model file in Shohin.
 benchmark   The benchmark networks, exported by PyTorch.
-timm        timm's families with random weights, from both of PyTorch's exporters.
+timm        timm's and torchvision's families with random weights, from both of PyTorch's exporters.
 pretrained  timm's ResNet-18 with its ImageNet weights, which are downloaded.
 
 Each imported file is converted to a model file and run on three images at once, whatever batch it was exported with.
@@ -41,6 +41,7 @@ TIMM = [
     "convnext_tiny",
 ]
 TORCHVISION = ["squeezenet1_1", "shufflenet_v2_x0_5"]
+REFUSED_FROM_DYNAMO = ["convnext_atto", "convnext_tiny"]  # See docs/onnx.md.
 TIMM_SIZE = 96
 
 # Writes net.onnx and net.safetensors into a folder.
@@ -84,7 +85,8 @@ def cases(group: str) -> Iterator[Case]:
         yield from (imported(name, lambda n: settled(build(n), INFERENCE[n]), size) for name, size in INFERENCE.items())
     for dynamo in (False, True):
         if group == "timm":
-            yield from (imported(name, random_family, TIMM_SIZE, dynamo) for name in TIMM + TORCHVISION)
+            names = [name for name in TIMM + TORCHVISION if not (dynamo and name in REFUSED_FROM_DYNAMO)]
+            yield from (imported(name, random_family, TIMM_SIZE, dynamo) for name in names)
         if group == "pretrained":
             yield imported("resnet18.a1_in1k", lambda n: timm.create_model(n, pretrained=True).eval(), 224, dynamo)
 

@@ -108,17 +108,17 @@ TEST_CASE("fine-tuning enlarges small images as far as the budget allows, and ne
   CHECK(side_for(50'000, 3000) == 64);
 }
 
-TEST_CASE("fine-tuning is shorter and gentler than training from scratch, and gentlest without batch norm") {
-  Circumstances c{.images = 1000, .survey = {{32, 32}, 3}};
+TEST_CASE("fine-tuning is short, and its rate follows the size of the weights and the lack of batch norm") {
+  Circumstances c{.images = 1000, .survey = {{32, 32}, 3}, .weight_scale = 0.02};
   const Recipe scratch = choose_recipe({}, c, {32, 32}, 1000);
   c.new_head = {Parameter("head", {1}, {0})};
   const Recipe tuning = choose_recipe({}, c, {32, 32}, 1000);
   c.has_batch_norm = false;
   CHECK(tuning.epochs < scratch.epochs);
-  CHECK(tuning.schedule.peak < scratch.schedule.peak);
+  CHECK(tuning.schedule.peak == 3e-4F);
   CHECK(tuning.optimizer.weight_decay < scratch.optimizer.weight_decay);
   CHECK(tuning.optimizer.rate_factors.at("head") > 1);
-  CHECK(choose_recipe({}, c, {32, 32}, 1000).schedule.peak < tuning.schedule.peak);
+  CHECK(choose_recipe({}, c, {32, 32}, 1000).schedule.peak == 4e-5F);
 }
 
 TEST_CASE("a recipe flips only known sets, and what the user gives wins") {

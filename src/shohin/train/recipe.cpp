@@ -32,11 +32,15 @@ constexpr float kHeadRateFactor = 10;  // A new head has far to go, and the laye
 /// A network without batch norm is an imported one, whose exporter folded it into the weights.
 bool is_pretrained(const Circumstances& c) { return !c.new_head.empty() || !c.has_batch_norm; }
 
-/// Without batch norm nothing undoes the drift in scale that a large step leaves behind.
+/// Adam moves each weight by about the rate, whatever its size, and pretrained weights differ tenfold in size from
+/// one recipe to another. Without batch norm nothing undoes the drift in scale that a large step leaves behind.
 float default_rate(Method method, const Circumstances& c) {
-  if (!is_pretrained(c)) return method == Method::sgd ? 0.05F : 3e-3F;
-  if (method == Method::sgd) return c.has_batch_norm ? 0.01F : 1e-3F;
-  return c.has_batch_norm ? 1e-3F : 1e-4F;
+  constexpr float kFromScratch = 3e-3F;
+  if (method == Method::sgd) return !is_pretrained(c) ? 0.05F : c.has_batch_norm ? 0.01F : 1e-3F;
+  if (!is_pretrained(c)) return kFromScratch;
+  const double rate = std::max(1e-6, c.weight_scale * (c.has_batch_norm ? 0.015 : 0.002));
+  const double unit = std::pow(10, std::floor(std::log10(rate)));
+  return std::min(kFromScratch, static_cast<float>(std::round(rate / unit) * unit));
 }
 
 double default_epochs(const Circumstances& c, double affordable) {

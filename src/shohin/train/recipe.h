@@ -43,6 +43,7 @@ struct Circumstances {
   double macs_per_second;  // The device's. It matters only under a time limit.
   Parameters new_head;     // Of a pretrained network.
   bool has_batch_norm = true;
+  double weight_scale = 0;  // The root mean square of its kernels and matrices.
 };
 
 ImageSize choose_size(const Circumstances&);

@@ -1,6 +1,7 @@
 #include "shohin/train/session.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "shohin/core/error.h"
@@ -67,6 +68,17 @@ bool has_batch_norm(const Graph& network) {
                              [](const Tensor& t) { return t.node().op && t.node().op->name() == "batch_norm"; });
 }
 
+double weight_scale(const Graph& network) {
+  double squares = 0;
+  Index count = 0;
+  for (const Parameter& p : network.parameters()) {
+    if (p.rank() < 2 || p.kind() != Parameter::Kind::weight) continue;
+    for (const double value : p.read()) squares += value * value;
+    count += p.elements();
+  }
+  return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
+}
+
 }  // namespace
 
 Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
@@ -81,6 +93,7 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   model_.val_fraction = val_fraction;
   circumstances.new_head = start.new_head();
   circumstances.has_batch_norm = has_batch_norm(model_.network);
+  circumstances.weight_scale = weight_scale(model_.network);
 
   Preprocessing& preprocessing = model_.preprocessing;
   relabel(dataset_, model_.tasks[0].classes);

@@ -9,7 +9,7 @@ namespace {
 constexpr Index kLargestSetting = 1 << 14;  // Keeps the arithmetic on sizes far from overflow.
 
 Shape settings(Call& call, std::string_view name, const Shape& otherwise, Index least) {
-  Shape values = call.get<Shape>(name, otherwise);
+  auto values = call.get<Shape>(name, otherwise);
   const auto in_range = [&](Index value) { return value >= least && value <= kLargestSetting; };
   if (values.size() == otherwise.size() && std::ranges::all_of(values, in_range)) return values;
   throw InputError("'{}' takes {} values from {} to {}, not {}", name, otherwise.size(), least, kLargestSetting,
