@@ -1,5 +1,5 @@
 // fmt's compiled part, which systems ship only as a shared library. With this copy the runtime does not need that one.
-// The file is built without inlining, so everything that `vformat` reaches is emitted, whatever fmt's version.
+// It is optimised for size, so that the helpers that `vformat` reaches stay out of line, where other files find them.
 #define FMT_HEADER_ONLY
 #include <fmt/format.h>
 
