@@ -39,7 +39,8 @@ std::string ExternalData::read(Reference reference, std::size_t size) {
   if (number_or(reference["length"], size) != size) throw InputError("its length in '{}' is not its shape's", location);
   // Counting all reads keeps many references to one range from filling the memory.
   const std::size_t available = fs::file_size(path);
-  if ((bytes_read_[path] += size) > available || offset > available - size)
+  bytes_read_[path] += size;
+  if (bytes_read_[path] > available || offset > available - size)
     throw InputError("'{}' is too short to hold it; copy that file again", location);
 
   std::string bytes(size, '\0');
