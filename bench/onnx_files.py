@@ -8,17 +8,6 @@ from pathlib import Path
 import torch
 from torch import nn
 
-# The networks and sizes on which inference is measured.
-INFERENCE = {
-    "snas:12@4-10-4": 32,
-    "snas:36@6-6-6": 32,
-    "mobilenet:0.25": 64,
-    "mobilenet": 128,
-    "mobilenet-dense": 128,
-    "yolo-nas-s": 320,
-    "resnet9": 32,
-}
-
 
 def settled(model: nn.Module, size: int) -> nn.Module:
     """Gives the batch norms the statistics of noise. With their first ones the activations fade into denormals."""

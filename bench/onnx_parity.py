@@ -22,9 +22,9 @@ import timm
 import torch
 import torchvision
 from networks import build
-from onnx_files import INFERENCE, export, settled
+from onnx_files import export, settled
 from safetensors.numpy import load_file, save_file
-from workloads import BUILD
+from workloads import BUILD, INFERENCE
 
 TOLERANCE = 1e-3
 ZOO = {"resnet18": 224} | {name: size for name, size in INFERENCE.items() if name != "yolo-nas-s"}

@@ -6,20 +6,14 @@ memory is its own. The ratios are to PyTorch's fastest mode.
 
 import json
 import multiprocessing
-import re
 import statistics
 import subprocess
 import time
 from multiprocessing.connection import Connection
-from pathlib import Path
 
-from workloads import BUILD, STANDARD, Workload, parser_for
+from workloads import BUILD, STANDARD, Workload, parser_for, peak_mb
 
 WARMUP_STEPS = 3
-
-
-def peak_mb() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def serve_pytorch(workload: Workload, mode: str, threads: int, pipe: Connection) -> None:

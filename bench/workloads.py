@@ -1,6 +1,7 @@
 """The networks, sizes and batches that the benchmarks run, and where the build is."""
 
 import argparse
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,22 @@ STANDARD = [
     Workload("mobilenet-dense", 128, 16),
     Workload("resnet9", 32, 64),
 ]
+
+
+# The networks and sizes on which inference is measured.
+INFERENCE = {
+    "snas:12@4-10-4": 32,
+    "snas:36@6-6-6": 32,
+    "mobilenet:0.25": 64,
+    "mobilenet": 128,
+    "mobilenet-dense": 128,
+    "yolo-nas-s": 320,
+    "resnet9": 32,
+}
+
+
+def peak_mb() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def parser_for(description: str | None, workloads: list[Workload]) -> argparse.ArgumentParser:

@@ -1,0 +1,48 @@
+"""Writes a benchmark network for the runtimes that `inference.py` times, all with the same weights."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from networks import build
+from onnx_files import export, settled
+from workloads import BUILD
+
+
+def write_common(name: str, size: int, folder: Path) -> None:
+    torch.manual_seed(0)
+    model = settled(build(name), size)
+    torch.save(model.state_dict(), folder / "weights.pt")
+    export(model, size, folder / "net.onnx")
+    shohin = [str(BUILD / "shohin"), "export", "net.onnx", "--mean", "0", "--std", "1", "--out", "net.safetensors"]
+    subprocess.run(shohin, cwd=folder, check=True)
+    pnnx = [str(Path(sys.executable).with_name("pnnx")), "net.onnx", "fp16=0"]
+    subprocess.run(pnnx, cwd=folder, check=True)
+
+
+def write_litert(name: str, size: int, folder: Path) -> None:
+    """With channels last at both ends, so that LiteRT transposes nothing."""
+    import litert_torch
+
+    model = build(name).eval()
+    model.load_state_dict(torch.load(folder / "weights.pt"))
+    outputs = model(torch.zeros(1, 3, size, size))
+    maps = [i for i, y in enumerate(outputs if isinstance(outputs, tuple) else [outputs]) if y.dim() == 4]
+    turned = litert_torch.to_channel_last_io(model, args=[0], outputs=maps or None).eval()
+    litert_torch.convert(turned, (torch.zeros(1, size, size, 3),)).export(str(folder / "net.tflite"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name")
+    parser.add_argument("size", type=int)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--litert", action="store_true", help="its converter needs an environment of its own")
+    args = parser.parse_args()
+    (write_litert if args.litert else write_common)(args.name, args.size, args.folder)
+
+
+if __name__ == "__main__":
+    main()
