@@ -103,7 +103,7 @@ TEST_CASE("fine-tuning enlarges small images as far as the budget allows, and ne
   const auto side_for = [](Index images, Index side) {
     return choose_tuning_size({}, {.images = images, .survey = {{side, side}, 3}}, {224, 224}, 1'800'000'000).width;
   };
-  CHECK(side_for(1000, 32) == 96);
+  CHECK(side_for(1000, 32) == 160);
   CHECK(side_for(200, 3000) == 224);
   CHECK(side_for(50'000, 3000) == 64);
 }
