@@ -11,12 +11,14 @@ namespace {
 std::vector<std::string> read_labels(const std::string& path) {
   constexpr std::size_t kLargestFile = 64 << 20;
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  constexpr std::string_view kBlanks = " \t\r\n";
   std::string text(as_text(read_file(path, kLargestFile)));
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  std::erase(text, '\r');
-  std::istringstream lines(text.substr(0, text.find_last_not_of('\n') + 1) + '\n');
+  std::istringstream lines(text.substr(0, text.find_last_not_of(kBlanks) + 1) + ' ');
+  const char line_end = text.find('\n') == std::string::npos ? '\r' : '\n';
   std::vector<std::string> names;
-  for (std::string line; std::getline(lines, line); names.push_back(line)) {
+  for (std::string line; std::getline(lines, line, line_end); names.push_back(line)) {
+    line.erase(line.find_last_not_of(kBlanks) + 1).erase(0, line.find_first_not_of(kBlanks));
     if (line.empty()) throw InputError("{}:{}: the line is empty; give one class a line", path, names.size() + 1);
   }
   return names;
