@@ -3,17 +3,21 @@
 
 using namespace shohin;
 
-static Tensor block(const Scope& s, Tensor x, Index channels, Index stride) {
+namespace {
+
+Tensor block(const Scope& s, Tensor x, Index channels, Index stride) {
   x = relu6(batch_norm(s / "bn1", depthwise(s / "dw", x, {.kernel = 3, .stride = stride})));
   return relu6(batch_norm(s / "bn2", conv(s / "pw", x, channels)));
 }
 
-static Tensor network(const Scope& s, const Tensor& images, Index classes) {
+Tensor network(const Scope& s, const Tensor& images, Index classes) {
   Tensor x = silu(conv_bn(s / "stem", images, 16, {.kernel = 3}));
   x = block(s / "down", x, 48, 2);
   x = x + block(s / "residual", x, 48, 1);
   return linear(s / "head", dropout(s / "dropout", global_average_pool(x), 0.1F), classes);
 }
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   constexpr Index kBatch = 32;

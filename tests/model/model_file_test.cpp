@@ -95,7 +95,7 @@ TEST_CASE("digests, and so the checksums of saved models, never change") {
   Bytes bytes(100);
   std::iota(bytes.begin(), bytes.end(), 0);
   std::vector<std::span<const std::uint8_t>> parts;
-  for (const int size : {100, 0, 7, 64, 33, 90, 8}) parts.push_back(std::span(bytes).last(size));
+  for (const int size : {100, 0, 7, 64, 33, 90, 8}) parts.emplace_back(std::span(bytes).last(size));
   for (std::size_t i = 0; i < parts.size(); ++i) CHECK(digests(parts)[i] == digest(parts[i]));
   CHECK(digest("") == 0xf8bb92c91b3f5cc0);
   CHECK(digest("nineteen characters") == 0x405706f16d4f8efc);

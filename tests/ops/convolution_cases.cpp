@@ -106,6 +106,7 @@ Cases convolution_cases() {
       // Maps that end in less than a vector, with enough targets to fill the lanes instead.
       {{1, 140, 2, 2}, 70, 1, {}, false, true},
       {{1, 90, 1, 1}, 130, 1, {}},
+      {{1, 6, 4, 6}, 12, 3, {.stride = 2, .padding = 1}},
       {{1, 130, 3, 9}, 66, 1, {}},
       // Winograd's algorithm, with both sizes of patch on every instruction set.
       {{1, 33, 21, 26}, 20, 3, {.padding = 1}, false, true},

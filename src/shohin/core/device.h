@@ -30,7 +30,7 @@ class Executable {
   virtual std::size_t temporary_bytes() const = 0;
 };
 
-/// Device memory, aligned to 64 bytes, with 64 readable bytes behind it.
+/// Device memory, aligned to 64 bytes, with whatever margins the device's kernels may read.
 using Buffer = std::shared_ptr<std::byte>;
 
 class Device {

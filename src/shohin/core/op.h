@@ -70,7 +70,7 @@ class Expansion {
   /// Two 64-bit integers as bytes: the plan's seed and the number of its run.
   virtual Tensor random_counter() = 0;
   virtual void add_effect(Tensor effect) = 0;
-  /// Whether nothing but the op that is being expanded reads this input of it.
+  /// Whether nothing reads this input but the op that is being expanded, and equal ones that merge with it.
   virtual bool is_only_reader_of(std::size_t input) const = 0;
 };
 

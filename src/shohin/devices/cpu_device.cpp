@@ -52,14 +52,16 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
   // Kernels walk many channels side by side, each on a page of its own unless the pages are huge.
   constexpr std::size_t kHugePage = 2 << 20;
   constexpr std::size_t kLine = 64;
+  constexpr std::size_t kMargin = kernels::cpu::kOverRead * sizeof(float);
   const bool huge = bytes >= kHugePage;
   void* memory = nullptr;
-  if ((huge && bytes > available_memory()) || posix_memalign(&memory, huge ? kHugePage : kLine, bytes + kLine) != 0) {
+  if ((huge && bytes > available_memory()) ||
+      posix_memalign(&memory, huge ? kHugePage : kLine, bytes + 2 * kMargin) != 0) {
     throw MemoryError("this needs {} MB of memory, and {} MB is available; use a smaller batch, size or network",
                       bytes >> 20, available_memory() >> 20);
   }
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), std::free};
+  if (huge) madvise(memory, kMargin + bytes, MADV_HUGEPAGE);
+  return {std::shared_ptr<void>(memory, std::free), static_cast<std::byte*>(memory) + kMargin};
 }
 
 void CpuDevice::upload(std::span<const std::byte> from, std::byte* to) const { std::ranges::copy(from, to); }

@@ -5,7 +5,7 @@
 namespace shohin::kernels::cpu {
 namespace {
 
-constexpr Index kCachedFloats = 256 * 1024;  // A layer with no more than this finds its tensors in a cache.
+constexpr Index kCachedFloats = Index{256} * 1024;  // A layer with no more than this finds its tensors in a cache.
 
 }  // namespace
 

@@ -155,7 +155,7 @@ struct Strip {
 /// A depthwise convolution of each strip of each band of some channels.
 struct StripCall {
   const float* from;
-  bool rectifies;
+  float floor;           // Of the sources.
   const float* weights;  // [channel][row][column]
   bool turned;           // The kernel is turned round.
   Outlet to;

@@ -82,9 +82,17 @@ void PackedWeights::pack(Index chunk, const float* weights, const float* scale, 
     std::copy_n(scale + chunk / chunks_per_group_ * geometry_.targets_per_group() + first,
                 std::min(kChunk, geometry_.targets_per_group() - first), factors.begin());
   }
+  // A plain convolution's targets are the tensor's lanes, and so mostly lie together in fours.
+  using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
+  const bool in_fours =
+      !geometry_.transposed && geometry_.weight_lanes % 4 == 0 && geometry_.targets_per_group() % 4 == 0;
   const auto copy = [&](Range sources, float* rows) {
-    for_each_row(chunk, sources, [&](Index to, Index from, const Index* spread, Index count) {
-      for (Index i = 0; i < count; ++i) rows[to + i] = weights[from + spread[i]] * factors[i];
+    for_each_row(chunk, sources, [=](Index to, Index from, const Index* spread, Index count) {
+      const auto four = [](const float* p) { return *reinterpret_cast<const Four*>(p); };
+      for (Index i = 0; i < count && in_fours; i += 4) {
+        *reinterpret_cast<Four*>(rows + to + i) = four(weights + from + spread[i]) * four(&factors[i]);
+      }
+      for (Index i = 0; i < count && !in_fours; ++i) rows[to + i] = weights[from + spread[i]] * factors[i];
     });
   };
 

@@ -62,7 +62,7 @@ StripConvolution::StripConvolution(const Machine& machine, const Convolution& c,
     bands_.push_back(bands_of(g, piece(target_rows(g), split_.slots, slot)));
   const Inlet inlet = simplify(c.source).value();
   call_ = {.from = inlet.data,
-           .rectifies = inlet.clamp.bounds > 0,
+           .floor = inlet.clamp.low,
            .weights = c.packed,
            .turned = g.transposed,
            .to = simplify(c.sink).value(),

@@ -18,7 +18,7 @@ class StripConvolution final : public Job {
   void run(int phase, Index task, Memory) const override;
 
  private:
-  StripConvolution(const Machine&, const Convolution&, const ConvolutionGeometry& plain);
+  StripConvolution(const Machine&, const Convolution&, const ConvolutionGeometry&);
 
   void list_strips(const ConvolutionGeometry&, bool flat);
   /// For rows counted through all images.

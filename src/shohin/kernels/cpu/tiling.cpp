@@ -20,6 +20,8 @@ constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
 constexpr double kLaneSum = 2;       // To finish one dot product.
 constexpr double kSlotWeight = 0.5;  // To clear one weight's gradient in a slot and add it up again.
 
+constexpr Index kWinogradTargets = 96;  // In one block: enough to pay for reading the transformed sources again.
+
 /// Sizes that cut `size` evenly into multiples of `grain`, each about two thirds of the one before.
 std::vector<Index> even_cuts(Index size, Index grain, Index largest) {
   std::vector<Index> cuts;
@@ -40,8 +42,8 @@ class Search {
         unfolded_y_(work.y.unfolded().source),
         unfolded_x_(work.x.unfolded().source) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
-    const Index deepest =
-        work.winograd ? Index{256} : std::clamp<Index>(288 * work.target_phases() / taps_, 1, Index{256});
+    const Index most = std::min<Index>(256, static_cast<Index>(kFirstLevel) / (machine.simd.tile_vectors * lanes_));
+    const Index deepest = work.winograd ? most : std::clamp<Index>(288 * work.target_phases() / taps_, 1, most);
     base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
     // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
     base_.outer_products = work.correlates && work.targets >= std::max(2 * kChunk, 3 * lanes_) &&
@@ -49,9 +51,9 @@ class Search {
     // A product walks all its sources side by side. The hardware's prefetchers follow a few dozen, and the caches hold
     // more only if they are short. Otherwise a staged copy, which reads one after the other, is quicker.
     const bool is_cached =
-        work.source_run() <= 256 || (work.sources * work.source_run() <= 64 * 1024 && work.targets <= 64);
+        work.source_run() <= 256 || (work.sources * work.source_run() <= Index{64} * 1024 && work.targets <= 64);
     base_.reads_in_place = work.pointwise && work.plain_source && !work.correlates && (work.sources <= 40 || is_cached);
-    base_.target_block = round_up(ceil_div(work.targets, ceil_div(work.targets, Index{96})), kChunk);
+    base_.target_block = round_up(ceil_div(work.targets, ceil_div(work.targets, kWinogradTargets)), kChunk);
   }
 
   Tiling run() {
@@ -120,7 +122,7 @@ class Search {
     const double per_task = static_cast<double>(ceil_div(work_.groups, t.group_parts)) *
                             ((per_tile + foreign) * static_cast<double>(ceil_div(t.tiles(), t.slots)) + per_slot);
     // With many tasks per thread, short ones make up for long ones.
-    const double rounds = static_cast<double>(ceil_div(t.tasks(), machine_.threads));
+    const auto rounds = static_cast<double>(ceil_div(t.tasks(), machine_.threads));
     return std::min(rounds * per_task, all / machine_.threads + per_task);
   }
 
@@ -164,7 +166,7 @@ class Search {
                           static_cast<double>(work_.sources * taps_ * targets) *
                               product_cycles(t, all_weights > kSecondLevel ? 0.4 : kWeight) +
                           kRunStart * (sources * runs(t, work_.y.source) + target_channels * runs(t, work_.y.target));
-    return cycles * std::max(1.0, footprint / (kThirdLevel));
+    return cycles * std::max(1.0, footprint / kThirdLevel);
   }
 
   double floats_held(const Tiling& t, Index targets) const {

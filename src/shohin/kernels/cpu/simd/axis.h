@@ -25,7 +25,7 @@ HWY_INLINE void for_each_row_vector(const AxisCall& call, Body body) {
 
 template <class V>
 HWY_INLINE V larger_or_nan(V best, V v) {
-  return hn::IfThenElse(hn::IsNaN(v), v, hn::Max(v, best));
+  return hn::IfThenElse(hn::IsNaN(v), v, at_least(v, best));
 }
 
 /// The largest input of a row, or NaN if it has one.

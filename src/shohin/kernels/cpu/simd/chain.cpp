@@ -149,7 +149,7 @@ void run_chain(const ChainCall& arguments) {
 }
 
 template <Function... Fs>
-constexpr ChainLoop kLoop{{Fs...}, sizeof...(Fs), run_chain<Fs...>};
+constexpr ChainLoop kLoop{{Fs...}, sizeof...(Fs), run_chain<Fs...>};  // NOLINT(modernize-avoid-c-style-cast)
 
 // The sequences are the gradient of an activation with what follows it, and residual sums.
 template <int... Each>

@@ -36,8 +36,8 @@ HWY_INLINE void move_channels(const GatherCall& call, Index first, Read read) {
     float* const to = call.to + first * call.to_pitch + move->to;
     SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
       Vector v = read(from + c * call.from_pitch);
-      if constexpr (Full) v = hn::Min(high, hn::MulAdd(v, scales[c], shifts[c]));
-      store(hn::IfThenElseZero(kept, hn::Max(low, v)), to + c * call.to_pitch);
+      if constexpr (Full) v = at_most(high, hn::MulAdd(v, scales[c], shifts[c]));
+      store(hn::IfThenElseZero(kept, at_least(low, v)), to + c * call.to_pitch);
     }
   }
 }

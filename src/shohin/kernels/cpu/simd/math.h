@@ -9,8 +9,8 @@ namespace shohin::kernels::cpu::SHOHIN_ISA {
 
 struct Math {
   static HWY_INLINE Vector constant(float x) { return splat(x); }
-  static HWY_INLINE Vector min(Vector a, Vector b) { return hn::Min(a, b); }
-  static HWY_INLINE Vector max(Vector a, Vector b) { return hn::Max(a, b); }
+  static HWY_INLINE Vector min(Vector a, Vector b) { return at_most(a, b); }
+  static HWY_INLINE Vector max(Vector a, Vector b) { return at_least(a, b); }
   static HWY_INLINE Vector abs(Vector v) { return hn::Abs(v); }
   static HWY_INLINE Vector sqrt(Vector v) { return hn::Sqrt(v); }
   static HWY_INLINE Vector keep_if(hn::Mask<Tag> mask, Vector v) { return hn::IfThenElseZero(mask, v); }

@@ -118,7 +118,7 @@ HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outl
     for (Index k = 0; k < call.depth; ++k) {
       const float* const inputs = source + call.offsets[k];
       tile.for_each([&](Vector& sum, int p, int j)
-                        SHOHIN_INLINE { sum = hn::MulAdd(splat(inputs[p]), load(columns[j] + k * kChunk), sum); });
+                        SHOHIN_INLINE { sum = hn::MulAdd(splat(inputs[p]), load(columns[j] + k * call.width), sum); });
     }
 
     float sums[Pixels][kVectors * kLanes];
@@ -129,7 +129,7 @@ HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outl
       const float shift = to.shift ? to.shift[c] : 0;
       SHOHIN_UNROLL for (int p = 0; p < Pixels; ++p) {
         const auto v = hn::Set(one, sums[p][c] + shift + (to.addend ? to.addend[at + p] : 0));
-        to.data[at + p] = hn::GetLane(hn::Min(hn::Set(one, to.clamp.high), hn::Max(hn::Set(one, to.clamp.low), v)));
+        to.data[at + p] = hn::GetLane(at_most(hn::Set(one, to.clamp.high), at_least(hn::Set(one, to.clamp.low), v)));
       }
     }
   }

@@ -11,9 +11,9 @@ template <class ForEach>
 HWY_INLINE void add_and_clamp(const Outlet& outlet, ForEach for_each) {
   if (outlet.addend) for_each([&](Vector& v, Index at) SHOHIN_INLINE { v += load(outlet.addend + at); });
   if (outlet.clamp.bounds < 1) return;
-  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = hn::Max(splat(outlet.clamp.low), v); });
+  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = at_least(splat(outlet.clamp.low), v); });
   if (outlet.clamp.bounds < 2) return;
-  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = hn::Min(splat(outlet.clamp.high), v); });
+  for_each([&](Vector& v, Index) SHOHIN_INLINE { v = at_most(splat(outlet.clamp.high), v); });
 }
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA

@@ -46,9 +46,9 @@ struct StripSums {
   }
 };
 
-template <bool Rectifies>
-HWY_INLINE Vector rectified(Vector v) {
-  return Rectifies ? hn::Max(splat(0), v) : v;
+template <bool Floors>
+HWY_INLINE Vector floored(const StripCall& call, Vector v) {
+  return Floors ? at_least(splat(call.floor), v) : v;
 }
 
 /// Keeps the memory of the next few channels on its way. Another core may hold it, and runs are short.
@@ -72,7 +72,7 @@ class ChannelPrefetcher {
 };
 
 /// A map narrower than a vector is taken as one row, with a masked column for each tap. N channels share the masks.
-template <int N, bool Rectifies>
+template <int N, bool Floors>
 HWY_INLINE void run_flat_channels(const StripCall& call, Index first) {
   const Outlet outlet = call.to.at(first, first * call.target_pitch);
   const Move* column = call.columns;
@@ -84,7 +84,7 @@ HWY_INLINE void run_flat_channels(const StripCall& call, Index first) {
       const float* const from = call.from + first * call.source_pitch + column->from;
       const float* const weights = call.weights + first * call.kernel_columns + column->to;
       SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
-        const Vector v = hn::IfThenElseZero(kept, rectified<Rectifies>(load(from + c * call.source_pitch)));
+        const Vector v = hn::IfThenElseZero(kept, floored<Floors>(call, load(from + c * call.source_pitch)));
         sums[c] = hn::MulAdd(splat(weights[c * call.kernel_columns]), v, sums[c]);
       }
     }
@@ -94,7 +94,7 @@ HWY_INLINE void run_flat_channels(const StripCall& call, Index first) {
   }
 }
 
-template <bool Rectifies>
+template <bool Floors>
 HWY_NOINLINE void run_flat(const StripCall& arguments) {
   constexpr int kChannels = 8;
   const StripCall call = arguments;
@@ -102,15 +102,15 @@ HWY_NOINLINE void run_flat(const StripCall& arguments) {
   Index c = 0;
   for (; c + kChannels <= call.channels; c += kChannels) {
     prefetcher.reach(call, c + kChannels - 1);
-    run_flat_channels<kChannels, Rectifies>(call, c);
+    run_flat_channels<kChannels, Floors>(call, c);
   }
-  for (; c < call.channels; ++c) run_flat_channels<1, Rectifies>(call, c);
+  for (; c < call.channels; ++c) run_flat_channels<1, Floors>(call, c);
 }
 
-template <int Height, int Stride, int Step, bool Rectifies>
+template <int Height, int Stride, int Step, bool Floors>
 HWY_NOINLINE void run_strips(const StripCall& arguments) {
   const StripCall call = arguments;
-  const auto floored = [](Vector v) SHOHIN_INLINE { return rectified<Rectifies>(v); };
+  const auto read = [&](Vector v) SHOHIN_INLINE { return floored<Floors>(call, v); };
   ChannelPrefetcher prefetcher(call);
   for (Index c = 0; c < call.channels; ++c) {
     prefetcher.reach(call, c);
@@ -124,12 +124,12 @@ HWY_NOINLINE void run_strips(const StripCall& arguments) {
         SHOHIN_UNROLL for (Vector& sum : sums.sums) sum = splat(outlet.shift ? *outlet.shift : 0);
         for (const Move* const end = column + strip->columns; column != end; ++column) {
           const float* const row = call.from + c * call.source_pitch + band.from + column->from;
-          if (column->lanes == (1U << kLanes) - 1) {
-            sums.add_column(call, band, row, weights + column->to, floored);
+          if (Height == 3 && column->lanes == (1U << kLanes) - 1) {
+            sums.add_column(call, band, row, weights + column->to, read);
           } else {
             sums.add_column(call, band, row, weights + column->to,
                             [&, kept = mask_of(*column)](Vector v)
-                                SHOHIN_INLINE { return hn::IfThenElseZero(kept, floored(v)); });
+                                SHOHIN_INLINE { return hn::IfThenElseZero(kept, read(v)); });
           }
         }
         sums.write(call, outlet, band, *strip);
@@ -141,14 +141,17 @@ HWY_NOINLINE void run_strips(const StripCall& arguments) {
 }  // namespace
 
 void convolve_strips(const StripCall& call) {
-  if (call.kernel_rows == 1) return call.rectifies ? run_flat<true>(call) : run_flat<false>(call);
+  const bool floors = call.floor != Clamp{}.low;
+  if (call.kernel_rows == 1) return floors ? run_flat<true>(call) : run_flat<false>(call);
   with_constant<2>(call.kernel_rows / 2, [&](auto half) {
     with_constant<2>(call.stride, [&](auto stride) {
       with_constant<2>(call.step, [&](auto step) {
         constexpr int kHeight = 2 * decltype(half)::value + 1;
         constexpr int kStride = decltype(stride)::value;
-        call.rectifies ? run_strips<kHeight, kStride, step(), true>(call)
-                       : run_strips<kHeight, kStride, step(), false>(call);
+        // Only the commonest shapes are worth a second copy, without the floor.
+        constexpr bool kAlwaysFloors = kHeight > 3 || kStride != step();
+        floors ? run_strips<kHeight, kStride, step(), true>(call)
+               : run_strips<kHeight, kStride, step(), kAlwaysFloors>(call);
       });
     });
   });

@@ -29,6 +29,16 @@ HWY_INLINE void store(Vector v, float* p) { hn::StoreU(v, kTag, p); }
 HWY_INLINE Vector splat(float x) { return hn::Set(kTag, x); }
 HWY_INLINE float total(Vector v) { return hn::GetLane(hn::SumOfLanes(kTag, v)); }
 
+// These two keep a NaN in `v`, so that a diverged run is noticed. Highway's would drop it on Arm.
+template <class V>
+HWY_INLINE V at_least(V low, V v) {
+  return HWY_ARCH_X86 ? hn::Max(low, v) : hn::IfThenElse(v < low, low, v);
+}
+template <class V>
+HWY_INLINE V at_most(V high, V v) {
+  return HWY_ARCH_X86 ? hn::Min(high, v) : hn::IfThenElse(high < v, high, v);
+}
+
 /// Every `Step`th float.
 template <int Step>
 HWY_INLINE Vector load_every(const float* p) {

@@ -28,6 +28,8 @@ struct Matrix {
   }
 };
 
+constexpr double raised(double x, int power) { return power == 0 ? 1 : x * raised(x, power - 1); }
+
 template <int Size>
 struct Winograd {
   static constexpr int kSide = Size + 2;
@@ -50,7 +52,8 @@ struct Winograd {
           coefficients[k] = (k > 0 ? coefficients[k - 1] : 0) - points[j] * coefficients[k];
         if (finite) value *= points[i] - points[j];
       }
-      const auto power = [&](int k, int last) { return finite ? __builtin_powi(points[i], k) : k == last ? 1 : 0; };
+      // Of infinity, only the highest power counts.
+      const auto power = [&](int k, int highest) { return finite ? raised(points[i], k) : k == highest ? 1 : 0; };
       for (int k = 0; k < kSide; ++k) bt.at[i][k] = static_cast<float>(coefficients[k]);
       for (int k = 0; k < 3; ++k) g.at[i][k] = static_cast<float>(power(k, 2) / value);
       for (int k = 0; k < Size; ++k) at.at[k][i] = static_cast<float>(power(k, Size - 1));

@@ -1,5 +1,5 @@
 // The weight gradient's product, in two forms: dot products for narrow layers, outer products for wide ones.
-#include "shohin/kernels/cpu/simd/vector.h"
+#include "shohin/kernels/cpu/simd/training/loops.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
@@ -58,7 +58,7 @@ HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, con
       }
     }
   }
-  float totals[Rows * Columns + kLanes];
+  float totals[Index{Rows} * Columns + kLanes];
   sum_each<Rows * Columns>(sums, totals);
   const Index width = call.width;
   SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {

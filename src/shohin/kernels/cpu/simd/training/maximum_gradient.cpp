@@ -1,4 +1,5 @@
 #include "shohin/kernels/cpu/simd/axis.h"
+#include "shohin/kernels/cpu/simd/training/loops.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 

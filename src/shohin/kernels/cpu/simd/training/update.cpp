@@ -1,4 +1,4 @@
-#include "shohin/kernels/cpu/simd/vector.h"
+#include "shohin/kernels/cpu/simd/training/loops.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 

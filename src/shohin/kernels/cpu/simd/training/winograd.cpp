@@ -1,6 +1,8 @@
 // The weight gradient runs the linear maps of the targets and of the weights backwards.
 #include "shohin/kernels/cpu/simd/winograd.h"
 
+#include "shohin/kernels/cpu/simd/training/loops.h"
+
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 
 void transform_companion(const TransformCall& call) {
