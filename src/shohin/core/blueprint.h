@@ -1,6 +1,8 @@
 // A computation with its parameters baked in, from which many threads each make a plan of their own.
 #pragma once
 
+#include <functional>
+
 #include "shohin/core/host.h"
 #include "shohin/core/plan.h"
 
@@ -21,8 +23,10 @@ class Blueprint {
  public:
   /// Compiles for inference, and does all the work that depends on parameters alone, such as packing weights. The
   /// parameters are never read again. Throws a MemoryLimitError, before it takes any, if the results of that work and
-  /// one plan's arena need more than `memory_limit` bytes.
-  Blueprint(const DevicePtr&, const Tensors& outputs, std::size_t memory_limit);
+  /// one plan's arena need more than `memory_limit` bytes. `after_reading` is called whenever it has read a megabyte or
+  /// more of parameters, so that their owner can give that memory back.
+  Blueprint(const DevicePtr&, const Tensors& outputs, std::size_t memory_limit,
+            const std::function<void()>& after_reading = {});
 
   /// The plans share the packed weights, and write nothing in common. Any thread may call this at any time.
   /// The device may differ from the first in its number of threads alone.

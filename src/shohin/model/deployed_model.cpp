@@ -45,21 +45,22 @@ DeployOptions with_isa_chosen(DeployOptions options) {
 
 DevicePtr DeployOptions::open_device(int threads) const { return open_inference_cpu({threads, isa}); }
 
-DeployedModel::DeployedModel(std::span<const std::uint8_t> file, const DeployOptions& options)
+DeployedModel::DeployedModel(std::span<const std::uint8_t> file, const DeployOptions& options,
+                             const std::function<void()>& after_reading)
     : options_(with_isa_chosen(options)),
       model_(decode_model(file, Weights::borrowed)),
       decoded_(decode(model_.tasks, model_.network.outputs)),
-      blueprint_(bake()) {
+      blueprint_(bake(after_reading)) {
   for (const Parameter& p : model_.network.parameters()) p.discard();
 }
 
-Blueprint DeployedModel::bake() const {
+Blueprint DeployedModel::bake(const std::function<void()>& after_reading) const {
   Tensors outputs = model_.network.outputs;
   outputs.insert(outputs.end(), decoded_.begin(), decoded_.end());
   Tensors everything = outputs;
   everything.push_back(model_.network.inputs[0]);  // A runner holds it even if no output reads it.
   refuse_absurd_sizes(everything, options_.memory_limit);
-  return {options_.open_device(1), outputs, options_.memory_limit};
+  return {options_.open_device(1), outputs, options_.memory_limit, after_reading};
 }
 
 Plan DeployedModel::make_plan(int threads) const {

@@ -19,7 +19,9 @@ struct DeployOptions {
 class DeployedModel {
  public:
   /// `file` holds a model file, and is not needed afterwards. Throws a VersionError, a MemoryError or an InputError.
-  DeployedModel(std::span<const std::uint8_t> file, const DeployOptions&);
+  /// `after_reading` is Blueprint's.
+  DeployedModel(std::span<const std::uint8_t> file, const DeployOptions&,
+                const std::function<void()>& after_reading = {});
 
   /// Its parameters have no values.
   const Model& model() const { return model_; }
@@ -33,7 +35,7 @@ class DeployedModel {
   const Tensors& decoded() const { return decoded_; }
 
  private:
-  Blueprint bake() const;
+  Blueprint bake(const std::function<void()>& after_reading) const;
 
   DeployOptions options_;
   Model model_;

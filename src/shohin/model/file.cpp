@@ -52,6 +52,8 @@ MappedFile::MappedFile(const fs::path& path, std::size_t limit) {
   bytes_ = {static_cast<std::uint8_t*>(memory), static_cast<std::size_t>(length)};
 }
 
+void MappedFile::release_pages() const { madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED); }
+
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }

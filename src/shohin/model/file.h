@@ -32,6 +32,8 @@ class MappedFile {
   ~MappedFile();
 
   std::span<const std::uint8_t> bytes() const { return bytes_; }
+  /// Takes what has been read out of this process's resident set. It can still be read again.
+  void release_pages() const;
 
  private:
   std::span<std::uint8_t> bytes_;

@@ -49,10 +49,11 @@ void describe(shohin_model& handle) {
                  .weight_bytes = handle.deployed->weight_bytes()};
 }
 
-shohin_model* open(std::span<const std::uint8_t> file, const DeployOptions& options) {
+shohin_model* open(std::span<const std::uint8_t> file, const DeployOptions& options,
+                   const std::function<void()>& after_reading = {}) {
   MemoryLimitError::check(file.size(), options.memory_limit);
   auto handle = std::make_unique<shohin_model>();
-  handle->deployed = std::make_shared<DeployedModel>(file, options);
+  handle->deployed = std::make_shared<DeployedModel>(file, options, after_reading);
   describe(*handle);
   return handle.release();
 }
@@ -67,7 +68,7 @@ shohin_status shohin_model_open(const char* path, const shohin_model_options* op
       [&] {
         required(model, "model") = nullptr;
         const shohin::MappedFile file(&required(path, "path"), SIZE_MAX);
-        *model = open(file.bytes(), options_from(options));
+        *model = open(file.bytes(), options_from(options), [&] { file.release_pages(); });
       },
       SHOHIN_BAD_MODEL, path);
 }

@@ -16,9 +16,10 @@ constexpr double kSpilledVector = 1;  // More, if the tile exceeds the first-lev
 constexpr double kRunStart = 20;      // To start on a new run of memory.
 constexpr double kForeignVector = 3;  // More again, if another core wrote it.
 constexpr double kTileStart = 300;
-constexpr double kWeight = 0.1;      // To stream one weight in, once per tile.
-constexpr double kLaneSum = 2;       // To finish one dot product.
-constexpr double kSlotWeight = 0.5;  // To clear one weight's gradient in a slot and add it up again.
+constexpr double kWeight = 0.1;         // To stream one weight in, once per tile.
+constexpr double kDistantWeight = 0.4;  // The same from beyond the second-level cache.
+constexpr double kLaneSum = 2;          // To finish one dot product.
+constexpr double kSlotWeight = 0.5;     // To clear one weight's gradient in a slot and add it up again.
 
 constexpr Index kWinogradTargets = 96;  // In one block: enough to pay for reading the transformed sources again.
 
@@ -146,7 +147,9 @@ class Search {
   }
 
   /// For one weight: two multiply-adds a cycle, unless the last register tile is too narrow to hide their latency.
-  double product_cycles(const Tiling& t, double streaming) const {
+  double product_cycles(const Tiling& t) const {
+    const double streaming =
+        static_cast<double>(work_.sources * taps_ * work_.targets) > kSecondLevel ? kDistantWeight : kWeight;
     const Index ragged = t.vectors % (work_.targets == 1 ? 8 : machine_.simd.tile_vectors);
     const double arithmetic = 0.5 * static_cast<double>(t.vectors);
     return (work_.multiplies ? arithmetic + (ragged ? 0.2 : 0) + streaming : 0) +
@@ -155,16 +158,14 @@ class Search {
 
   /// One tile, for `targets` of its targets.
   double winograd_cycles(const Tiling& t, Index targets) const {
-    const auto all_weights = static_cast<double>(work_.sources * taps_ * work_.targets);
     const auto sources = static_cast<double>(work_.sources);
     const auto target_channels = static_cast<double>(targets * work_.passes());
     const auto points = static_cast<double>(taps_ * t.vectors);
     const double footprint =
         points * static_cast<double>(lanes_ * (work_.sources + std::min(targets, t.target_block) * work_.passes()));
-    const double per_point = kTransformCycles + (footprint > kSecondLevel ? 1 : 0);
+    const double per_point = kTransformCycles + (footprint > kSecondLevel ? kSpilledVector : 0);
     const double cycles = kTileStart + per_point * points * (sources + target_channels) +
-                          static_cast<double>(work_.sources * taps_ * targets) *
-                              product_cycles(t, all_weights > kSecondLevel ? 0.4 : kWeight) +
+                          static_cast<double>(work_.sources * taps_ * targets) * product_cycles(t) +
                           kRunStart * (sources * runs(t, work_.y.source) + target_channels * runs(t, work_.y.target));
     return cycles * std::max(1.0, footprint / kThirdLevel);
   }
@@ -178,7 +179,7 @@ class Search {
   /// One tile of one group, for `targets` of its targets.
   double direct_cycles(const Tiling& t, Index targets, double footprint) const {
     double cycles = kTileStart / static_cast<double>(t.group_block) +
-                    static_cast<double>(work_.sources * taps_ * targets) * product_cycles(t, kWeight);
+                    static_cast<double>(work_.sources * taps_ * targets) * product_cycles(t);
 
     const auto sources = static_cast<double>(work_.sources);
     const double per_vector = kStagedVector + (footprint > kFirstLevel ? kSpilledVector : 0);
