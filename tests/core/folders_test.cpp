@@ -18,10 +18,11 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"model", {"core", "ops", "devices"}},
     {"nn", {"core", "ops", "model"}},
     {"optim", {"core", "ops"}},
-    {"datasets", {"core", "ops", "model"}},
-    {"train", {"core", "devices", "ops", "model", "nn", "optim", "datasets"}},
+    {"report", {"core", "model"}},
+    {"datasets", {"core", "ops", "model", "report"}},
+    {"train", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets"}},
     {"runtime", {"core", "model"}},
-    {"cli", {"core", "devices", "ops", "model", "nn", "optim", "datasets", "train"}}};
+    {"cli", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train"}}};
 
 std::vector<std::string> folders_included_by(const fs::path& file) {
   const std::string prefix = "#include \"shohin/";

@@ -129,5 +129,16 @@ TEST_CASE("the warp matches its reference") {
   }
 }
 
+TEST_CASE("warped labels are the nearest pixel's, and zero outside the image and inside the box") {
+  const Tensor bytes = input("bytes", {1, 2, 4, 1}, DataType::uint8);
+  const Tensor output = warp_labels(bytes, constant({1, kWarpSettings}, {0.8F, 0, 1.3F, 0, 1, -0.4F, 0, 1, 1, 2}));
+  for (const DevicePtr& device : all_devices()) {
+    Plan plan = compile(device, {output});
+    plan.set(bytes, std::vector<std::uint8_t>{1, 20, 3, 255, 50, 6, 70, 8});
+    plan.run();
+    CHECK(plan.get(output) == Floats{20, 3, 255, 0, 0, 70, 8, 0});
+  }
+}
+
 }  // namespace
 }  // namespace shohin::test

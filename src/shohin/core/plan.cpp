@@ -183,6 +183,8 @@ bool Plan::reads(const Tensor& input) const { return state_->inputs.contains(&in
 
 void Plan::run() { state_->run({}); }
 
+void Plan::resume_after(Index runs) { state_->counter[1] = runs; }
+
 std::vector<Plan::WaveTime> Plan::profile() {
   const Schedule& waves = state_->compiled->schedule;
   std::vector<double> seconds(waves.waves.size() - waves.setup_waves);

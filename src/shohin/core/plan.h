@@ -31,6 +31,8 @@ class Plan {
   bool reads(const Tensor& input) const;
 
   void run();
+  /// Makes dropout draw what it would after this many runs, so that a resumed training repeats an unbroken one.
+  void resume_after(Index runs);
   /// Runs, and times each group of kernels that run together.
   std::vector<WaveTime> profile();
 

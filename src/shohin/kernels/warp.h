@@ -19,6 +19,7 @@ struct Warp {
   const float* settings;       // [kWarpSettings][batch]
   float scale[kMaxImageChannels], shift[kMaxImageChannels];
   float* output;
+  bool nearest = false;  // For labels, which must not blend: each coordinate c becomes floor(c + 0.5).
 };
 
 }  // namespace shohin::kernels

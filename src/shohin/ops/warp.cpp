@@ -1,5 +1,7 @@
 #include "shohin/ops/warp.h"
 
+#include <optional>
+
 #include "shohin/core/error.h"
 #include "shohin/ops/chains.h"
 
@@ -10,7 +12,8 @@ static_assert(kWarpSettings == Index{kernels::kWarpSettings});
 
 class Warp final : public Op {
  public:
-  explicit Warp(Normalisation normalisation) : normalisation_(std::move(normalisation)) {}
+  /// Labels have no normalisation.
+  explicit Warp(std::optional<Normalisation> normalisation) : normalisation_(std::move(normalisation)) {}
 
   std::string_view name() const override { return "warp"; }
 
@@ -21,7 +24,7 @@ class Warp final : public Op {
       throw InputError("warp: pixels of shape {} and settings of shape {} do not suit it", to_string(in),
                        to_string(inputs[1].shape()));
     }
-    if (std::ssize(normalisation_.mean) != in[3] || std::ssize(normalisation_.std) != in[3]) {
+    if (normalisation_ && (std::ssize(normalisation_->mean) != in[3] || std::ssize(normalisation_->std) != in[3])) {
       throw InputError("warp: {} channels need as many means and standard deviations", in[3]);
     }
     return {{in[0], in[3], in[1], in[2]}};
@@ -36,21 +39,26 @@ class Warp final : public Op {
                        out[3],     l.input<std::uint8_t>(0),
                        l.input(1), {},
                        {},         l.output(0)};
+    warp.nearest = !normalisation_;
     for (Index c = 0; c < warp.channels; ++c) {
-      warp.scale[c] = 1 / (255 * normalisation_.std[c]);
-      warp.shift[c] = -normalisation_.mean[c] / normalisation_.std[c];
+      warp.scale[c] = normalisation_ ? 1 / (255 * normalisation_->std[c]) : 1;
+      warp.shift[c] = normalisation_ ? -normalisation_->mean[c] / normalisation_->std[c] : 0;
     }
     l.add(l.device().backend().prepare(warp));
   }
 
  private:
-  Normalisation normalisation_;
+  std::optional<Normalisation> normalisation_;
 };
 
 }  // namespace
 
 Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation& normalisation) {
   return record<Warp>({pixels, settings}, normalisation);
+}
+
+Tensor warp_labels(const Tensor& bytes, const Tensor& settings) {
+  return record<Warp>({bytes, settings}, std::nullopt);
 }
 
 }  // namespace shohin

@@ -27,4 +27,8 @@ struct Normalisation {
 /// [batch, kWarpSettings]. The result is [batch, channels, height, width].
 Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation&);
 
+/// Moves dense labels as `warp` moves their images. Each result is the nearest pixel's byte as it is, and 0 outside the
+/// image and inside the box.
+Tensor warp_labels(const Tensor& bytes, const Tensor& settings);
+
 }  // namespace shohin

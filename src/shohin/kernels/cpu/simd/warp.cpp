@@ -35,6 +35,8 @@ struct Sampler {
 
   static Integers integer(Index i) { return hn::Set(kIntegers, static_cast<std::int32_t>(i)); }
 
+  HWY_INLINE Vector snapped(Vector from) const { return warp.nearest ? hn::Floor(from + splat(0.5F)) : from; }
+
   /// Adds `weight` times the pixel at whole coordinates (x, y) to each channel's sum.
   HWY_INLINE void accumulate(Vector x, Vector y, Vector weight, Vector* sums) const {
     const Vector inside_x = hn::Clamp(x, splat(0), splat(static_cast<float>(warp.width - 1)));
@@ -57,8 +59,8 @@ struct Sampler {
     const Index pixels_per_vector = kLanes / warp.lanes;
     Vector x = column;
     for (Index i = 0; i < length; i += kLanes, x += splat(static_cast<float>(pixels_per_vector))) {
-      const Vector from_x = settings[kXx] * x + settings[kXy] * y + settings[kX0];
-      const Vector from_y = settings[kYx] * x + settings[kYy] * y + settings[kY0];
+      const Vector from_x = snapped(settings[kXx] * x + settings[kXy] * y + settings[kX0]);
+      const Vector from_y = snapped(settings[kYx] * x + settings[kYy] * y + settings[kY0]);
       const Vector left = hn::Floor(from_x);
       const Vector top = hn::Floor(from_y);
       const Vector across = from_x - left;
