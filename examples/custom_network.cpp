@@ -46,7 +46,7 @@ int main(int argc, char** argv) try {
     if (step % 100 == 0) fmt::print("step {:3}  loss {:.3f}\n", step, plan.item(loss));
   }
 
-  const Model model{"custom", {{batch.images}, {logits}}, preprocessing, {{.classes = data.classes}}};
+  const Model model{"custom", {{batch.images}, {logits}}, preprocessing, data.tasks, data.cut};
   const Scores scores = score(model, ImageCache(data.splits[kTest], preprocessing), cpu);
   fmt::print("test accuracy {:.1f}%\n", 100 * scores.all.share());
   if (argc > 1) save_model(model, argv[1]);

@@ -28,7 +28,7 @@ TEST_CASE("train, eval, predict and info agree on a model") {
   // With one class missing, a match by position would call every red image blue.
   shell.write("reds/test/red/a.png", png_of(tinted_noise({12, 12}, 0, 2)));
   CHECK(shell.json("eval runs/1 reds")["metrics"]["class"]["accuracy"] == 1.0);
-  shell.check_bad_call("eval runs/1 builtin:digits", "class '0', which is not among the model's");
+  shell.check_bad_call("eval runs/1 builtin:digits", "is not among the model's 2 classes");
   shell.check_bad_call("predict runs/1 colours/red/1.png missing.png", "missing.png");
   CHECK(shell.json("train colours --model runs/1 --epochs 1 --lr 1e-6")["metrics"] == trained["metrics"]);
 }

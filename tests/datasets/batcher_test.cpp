@@ -11,7 +11,8 @@ namespace {
 /// Image i is one pixel of brightness i, and has the label i.
 ImageCache numbered_images(int count) {
   Samples samples;
-  for (int i = 0; i < count; ++i) samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i)}}, .label = i});
+  for (int i = 0; i < count; ++i)
+    samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i)}}, .labels = {static_cast<float>(i)}});
   return {samples, {{1, 1}, 1}};
 }
 

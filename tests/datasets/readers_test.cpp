@@ -17,7 +17,11 @@ Shape counts(const Dataset& d) {
   return {std::ssize(d.splits[kTrain]), std::ssize(d.splits[kVal]), std::ssize(d.splits[kTest])};
 }
 
-Dataset open(const fs::path& path, double val_fraction = 0.1) { return open_dataset(path, {val_fraction}); }
+Dataset open(const fs::path& path, double val_fraction = 0.1) { return open_dataset(path, {Cut{val_fraction}}); }
+
+std::string class_of(const Dataset& data, Split split) {
+  return data.tasks[0].classes.at(static_cast<Index>(data.splits[split].at(0).labels[0]));
+}
 
 std::string idx(const std::string& sizes, const std::string& data) {
   std::string file = "\0\0\x08"s + static_cast<char>(sizes.size());
@@ -39,10 +43,10 @@ TEST_CASE("class folders without splits are cut 70/10/20 in each class, and litt
     folder.write(litter, "litter");
   }
   const Dataset data = open(folder.path());
-  CHECK(data.classes == Names{"blue", "red"});
+  CHECK(data.tasks[0].classes == Names{"blue", "red"});
   CHECK(counts(data) == Shape{28, 4, 8});
-  CHECK(std::ranges::count(data.splits[kTest], 0, &Sample::label) == 4);
-  CHECK(data.notes.empty());
+  CHECK(std::ranges::count(data.splits[kTest], Floats{0}, &Sample::labels) == 4);
+  CHECK(data.problems.all().empty());
   CHECK_FALSE(data.may_flip);
 }
 
@@ -52,7 +56,7 @@ TEST_CASE("given splits are kept under their usual spellings, and classes match 
   folder.write("TEST/red/nested/a.png", png_of(tinted_noise({4, 4}, 0, 0)));
   const Dataset data = open(folder.path());
   CHECK(counts(data) == Shape{18, 2, 1});
-  CHECK(data.classes[data.splits[kTest][0].label] == "red");
+  CHECK(class_of(data, kTest) == "red");
   CHECK(counts(open(folder.path(), 0)) == Shape{20, 0, 1});
   write_colour_classes(folder, "valid/", 2);
   CHECK(counts(open(folder.path())) == Shape{20, 4, 1});
@@ -64,7 +68,7 @@ TEST_CASE("a class may be called train") {
   const ScratchFolder folder;
   for (const char* name : {"train/a.png", "bus/a.png"})
     folder.write(name, png_of(tinted_noise({4, 4}, 0, digest(name))));
-  CHECK(open(folder.path()).classes == Names{"bus", "train"});
+  CHECK(open(folder.path()).tasks[0].classes == Names{"bus", "train"});
   folder.write("train/station/a.png", "");
   check_refused([&] { open(folder.path()); }, "may be a split, or a class like bus");
 }
@@ -75,9 +79,9 @@ TEST_CASE("splits are known by a word of their name, and unlabelled test images 
   write_colour_classes(folder, "Validation Set/", 1);
   folder.write("test1/images/a.png", "");
   const Dataset data = open(folder.path());
-  CHECK(data.classes == Names{"blue", "red"});
+  CHECK(data.tasks[0].classes == Names{"blue", "red"});
   CHECK(counts(data) == Shape{20, 2, 0});
-  CHECK(data.notes.size() == 1);
+  CHECK(data.problems.all().size() == 1);
 }
 
 TEST_CASE("nothing is left out in silence") {
@@ -87,11 +91,11 @@ TEST_CASE("nothing is left out in silence") {
   for (const char* name : {"train/red/notes.txt", "train/loose.png", "extra/red/a.png"})
     folder.write(name, "something else");
   fs::create_directory(folder / "train/empty");
-  const Names notes = open(folder.path()).notes;
+  const std::vector<Problem> notes = open(folder.path()).problems.all();
   for (const char* name : {"notes.txt", "loose.png", "extra", "empty"}) {
-    CHECK_MESSAGE(
-        std::ranges::any_of(notes, [&](const std::string& note) { return note.find(name) != std::string::npos; }),
-        name);
+    CHECK_MESSAGE(std::ranges::any_of(
+                      notes, [&](const Problem& note) { return note.place.file.find(name) != std::string::npos; }),
+                  name);
   }
 }
 
@@ -114,10 +118,10 @@ TEST_CASE("a sample's split follows from its contents, and identical files stay 
 
 TEST_CASE("a limit keeps the classes' proportions") {
   Samples samples;
-  for (int i = 0; i < 100; ++i) samples.push_back({.label = i < 80 ? 0 : 1});
+  for (int i = 0; i < 100; ++i) samples.push_back({.labels = {i < 80 ? 0.F : 1.F}});
   keep_only(samples, 10);
   CHECK(samples.size() == 10);
-  CHECK(std::ranges::count(samples, 1, &Sample::label) == 2);
+  CHECK(std::ranges::count(samples, Floats{1}, &Sample::labels) == 2);
 }
 
 TEST_CASE("IDX files are read plain or gzipped, and broken ones are named") {
@@ -129,8 +133,8 @@ TEST_CASE("IDX files are read plain or gzipped, and broken ones are named") {
   folder.write("t10k-labels-idx1-ubyte", idx("\1", "\1"));
   const Dataset data = open(folder.path(), 0);
   CHECK(counts(data) == Shape{2, 0, 1});
-  CHECK(data.classes == Names{"0", "1", "2"});
-  CHECK(data.splits[kTrain][0].label == 2);
+  CHECK(data.tasks[0].classes == Names{"0", "1", "2"});
+  CHECK(data.splits[kTrain][0].labels[0] == 2);
   CHECK(data.splits[kTrain][1].image.size == ImageSize{3, 1});
   CHECK(data.splits[kTrain][1].image.pixels == std::vector<std::uint8_t>{'d', 'e', 'f'});
   CHECK_FALSE(data.may_flip);
@@ -150,15 +154,15 @@ TEST_CASE("CIFAR's binary files are read, and broken ones are named") {
   folder.write("ten/test_batch.bin", "\x09" + planes);
   const Dataset data = open(folder / "ten", 0);
   CHECK(counts(data) == Shape{2, 0, 1});
-  CHECK(data.classes[data.splits[kTrain][0].label] == "cat");
+  CHECK(class_of(data, kTrain) == "cat");
   CHECK(std::string(data.splits[kTest][0].image.pixels.begin(), data.splits[kTest][0].image.pixels.begin() + 6) ==
         "rgbrgb");
   CHECK(data.may_flip);
   folder.write("ten/batches.meta.txt", "\xef\xbb\xbfzero\r\n1\r\n2\r\nbig cat \r\n4\r\n5\r\n6\r\n7\r\n8\r\n9\r\n\r\n");
-  CHECK(open(folder / "ten").classes == Names{"zero", "1", "2", "big cat", "4", "5", "6", "7", "8", "9"});
+  CHECK(open(folder / "ten").tasks[0].classes == Names{"zero", "1", "2", "big cat", "4", "5", "6", "7", "8", "9"});
 
   folder.write("hundred/train.bin", "\1\x63" + planes);
-  CHECK(open(folder / "hundred").splits[kTrain][0].label == 99);
+  CHECK(open(folder / "hundred").splits[kTrain][0].labels[0] == 99);
   folder.write("ten/test_batch.bin", "\x0a" + planes);
   check_refused([&] { open(folder / "ten"); }, "record 1 has the label 10");
   folder.write("ten/test_batch.bin", planes);
@@ -168,7 +172,7 @@ TEST_CASE("CIFAR's binary files are read, and broken ones are named") {
 TEST_CASE("the built-in digits are all there") {
   const Dataset data = open_dataset("builtin:digits");
   CHECK(counts(data) == Shape{1258, 180, 359});
-  CHECK(data.classes.size() == 10);
+  CHECK(data.tasks[0].classes.size() == 10);
   check_refused([] { open_dataset("builtin:cats"); }, "builtin:digits");
 }
 
@@ -183,8 +187,9 @@ TEST_CASE("a place without a dataset says what was expected") {
 
 TEST_CASE("every unreadable image is named at once") {
   const ScratchFolder folder;
-  const Samples samples{
-      {folder.write("a.png", "bad")}, {folder.write("b.png", png_of(tinted_noise({4, 4}, 0, 0)))}, {folder / "c.png"}};
+  const Samples samples{{folder.write("a.png", "bad"), {}, {0}},
+                        {folder.write("b.png", png_of(tinted_noise({4, 4}, 0, 0))), {}, {0}},
+                        {folder / "c.png", {}, {0}}};
   for (const char* words : {"2 files cannot be used", "a.png", "c.png"}) {
     check_refused([&] { ImageCache(samples, {{4, 4}, 3}); }, words);
   }

@@ -79,7 +79,7 @@ TEST_CASE("a zoo model comes back with its values, parameters, classes and prepr
     const ZooNetwork zoo = find_in_zoo(name).value();
     const Task task =
         zoo.dense ? Task{.name = "depth", .kind = Task::Kind::tensor} : Task{"animal", {"caf\u00e9", "\"dog\""}};
-    Model model{.architecture = name, .network = zoo.build(3, 32, 64, 2), .val_fraction = 0.25};
+    Model model{.architecture = name, .network = zoo.build(3, 32, 64, 2), .cut = {0.25, "patient", {{~0ULL, kTest}}}};
     model.preprocessing = {{64, 32}, 3, {{0.1F, 0.2F, 0.3F}, {0.4F, 0.5F, 0.6F}}};
     model.tasks = {task};
     eval_all(open_cpu(), model.network({images}), {.mode = Mode::training, .restart_statistics = true});
@@ -89,7 +89,7 @@ TEST_CASE("a zoo model comes back with its values, parameters, classes and prepr
     CHECK(error_of(values_of(back.network, images)[0], values_of(model.network, images)[0]) < 1e-5);
     CHECK(back.network.parameters().size() == model.network.parameters().size());
     CHECK(back.architecture == name);
-    CHECK(back.val_fraction == 0.25);
+    CHECK(back.cut == model.cut);
     CHECK(back.preprocessing.size == model.preprocessing.size);
     CHECK(back.preprocessing.normalisation.mean == model.preprocessing.normalisation.mean);
     CHECK(back.preprocessing.normalisation.std == model.preprocessing.normalisation.std);

@@ -13,7 +13,7 @@ ImageCache dark_and_bright(Index bright_label, int count = 64) {
   Samples samples;
   for (int i = 0; i < count; ++i) {
     samples.push_back({.image = {{1, 1}, 1, {static_cast<std::uint8_t>(i % 2 * 255)}},
-                       .label = i % 2 == 1 ? bright_label : 1 - bright_label});
+                       .labels = {static_cast<float>(i % 2 == 1 ? bright_label : 1 - bright_label)}});
   }
   return {samples, kOnePixel};
 }

@@ -20,7 +20,7 @@ void eval_command(Arguments arguments) {
   const ModelSource source(options.name());
   const Model model = source.load_trained(options.settings());
   model.require_classes();
-  Dataset dataset = open_dataset(data, {model.val_fraction, parser.threads()});
+  Dataset dataset = open_dataset(data, model.tasks, model.cut, parser.threads());
   print_notes(dataset);
   const std::string wanted = split ? splits[*split] : "";
   print_evaluation(source.file, model,

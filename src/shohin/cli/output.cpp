@@ -35,7 +35,8 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
 }
 
 void print_notes(const Dataset& dataset) {
-  for (const std::string& note : dataset.notes) fmt::print(stderr, "note: {}\n", printable(note));
+  for (const Problem& problem : dataset.problems.abridged(1))
+    fmt::print(stderr, "note: {}\n", printable(problem.to_string()));
 }
 
 void print_evaluation(const std::filesystem::path& model_path, const Model& model, const Evaluation& evaluation,

@@ -70,7 +70,7 @@ std::string settings_of(const TrainRequest& request, const Session& session) {
   text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
                       fmt::join(p.normalisation.std, ", "));
   text += fmt::format("seed = {}\n", r.seed);
-  if (!session.dataset().has_own_val) text += fmt::format("val-fraction = {}\n", session.model().val_fraction);
+  if (!session.dataset().has_own_val) text += fmt::format("val-fraction = {}\n", session.model().cut.val_fraction);
   if (request.limit) text += fmt::format("limit = {}\n", *request.limit);
   return text;
 }
@@ -81,7 +81,7 @@ void announce(const Session& session, const Device& device) {
   const Cost cost = summarise(model.network({ImageBatch(model.preprocessing, 1).images})).total;
   print_notes(session.dataset());
   fmt::print(stderr, "data     {}, {} classes: {} train, {} val, {} test\n", session.dataset().format,
-             session.dataset().classes.size(), grouped(session.images(kTrain).size()),
+             session.dataset().tasks[0].classes.size(), grouped(session.images(kTrain).size()),
              grouped(session.images(kVal).size()), grouped(session.images(kTest).size()));
   fmt::print(stderr, "network  {} at {}x{}: {} parameters, {} MACs\n", printable(model.architecture),
              model.preprocessing.size.width, model.preprocessing.size.height, grouped(cost.params), grouped(cost.macs));

@@ -33,15 +33,16 @@ void read_records(const fs::path& path, const Variant& variant, Samples& samples
   }
   for (Index at = 0; at < std::ssize(bytes); at += record) {
     const std::uint8_t* planes = &bytes[at + variant.label_bytes];
-    Sample sample{.image = {{kSide, kSide}, 3, Bytes(3 * kPlane)}, .label = planes[-1]};
-    if (sample.label >= variant.classes) {
-      throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1,
-                       sample.label, variant.format, variant.classes);
+    const std::uint8_t label = planes[-1];
+    if (label >= variant.classes) {
+      throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1, label,
+                       variant.format, variant.classes);
     }
+    Image image{{kSide, kSide}, 3, Bytes(3 * kPlane)};
     for (Index i = 0; i < kPlane; ++i) {
-      for (Index c = 0; c < 3; ++c) sample.image.pixels[3 * i + c] = planes[c * kPlane + i];
+      for (Index c = 0; c < 3; ++c) image.pixels[3 * i + c] = planes[c * kPlane + i];
     }
-    samples.push_back(std::move(sample));
+    samples.push_back({.image = std::move(image), .labels = {static_cast<float>(label)}});
   }
 }
 
@@ -70,11 +71,11 @@ const std::vector<std::string>& cifar10_classes() {
 
 std::optional<Dataset> read_cifar(const Folder& folder) {
   for (const Variant& variant : kVariants) {
-    Dataset dataset{.format = std::string(variant.format), .may_flip = true};
-    dataset.classes = variant.classes == 10 ? cifar10_classes() : numbered_classes(variant.classes);
+    Dataset dataset{.format = std::string(variant.format), .tasks = {Task{}}, .may_flip = true};
+    dataset.tasks[0].classes = variant.classes == 10 ? cifar10_classes() : numbered_classes(variant.classes);
     for (const fs::path& path : folder.files) {
       const std::string name = lower_case(path.filename().string());
-      if (name == variant.names_file) dataset.classes = read_names(path, variant);
+      if (name == variant.names_file) dataset.tasks[0].classes = read_names(path, variant);
       if (!name.ends_with(".bin")) continue;
       if (name.starts_with(variant.train_prefix)) read_records(path, variant, dataset.splits[kTrain]);
       if (name.starts_with(variant.test_prefix)) read_records(path, variant, dataset.splits[kTest]);

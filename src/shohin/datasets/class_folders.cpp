@@ -61,7 +61,7 @@ class Reader {
       Paths others;
       for (fs::path& file : files_below(path)) (looks_like_image(file) ? images : others).push_back(std::move(file));
       note(others, "not images");
-      if (images.empty()) notes_.push_back(fmt::format("{} holds no images", path.string()));
+      if (images.empty()) problems_.note({path}, "it holds no images");
       if (!images.empty()) std::ranges::move(images, std::back_inserter(files_[path.filename().string()][split]));
     }
   }
@@ -72,7 +72,7 @@ class Reader {
       if (const auto split = split_named(path)) {
         add_classes(Folder(path), *split);
       } else {
-        notes_.push_back(fmt::format("left out {}, which is not named train, val or test", path.string()));
+        problems_.note({path}, "left out: it is not named train, val or test");
       }
     }
   }
@@ -80,7 +80,9 @@ class Reader {
   std::optional<Dataset> finish(bool is_split) {
     if (files_.empty()) return std::nullopt;
     for (const Split split : {kVal, kTest}) leave_out_if_unlabelled(split);
-    Dataset dataset{.format = "class folders", .is_split = is_split, .notes = std::move(notes_)};
+    Dataset dataset{
+        .format = "class folders", .tasks = {Task{}}, .is_split = is_split, .problems = std::move(problems_)};
+    std::vector<std::string>& classes = dataset.tasks[0].classes;
     std::map<std::string, std::string> spellings;
     for (const auto& [name, splits] : files_) {
       if (const auto [other, fresh] = spellings.emplace(lower_case(name), name);
@@ -90,11 +92,11 @@ class Reader {
       }
       for (std::size_t split = 0; split < splits.size(); ++split) {
         for (const fs::path& file : splits[split])
-          dataset.splits[split].push_back({file.string(), {}, std::ssize(dataset.classes)});
+          dataset.splits[split].push_back({.file = file, .labels = {static_cast<float>(classes.size())}});
       }
-      dataset.classes.push_back(name);
+      classes.push_back(name);
     }
-    dataset.may_flip = dataset.classes == cifar10_classes();
+    dataset.may_flip = classes == cifar10_classes();
     return dataset;
   }
 
@@ -123,13 +125,11 @@ class Reader {
   }
 
   void note(const Paths& files, std::string_view why) {
-    if (!files.empty())
-      notes_.push_back(
-          fmt::format("left out {} file(s) that are {}, such as {}", files.size(), why, files[0].string()));
+    if (!files.empty()) problems_.note({files[0]}, "left out {} file(s) that are {}, such as this", files.size(), why);
   }
 
   std::map<std::string, std::array<Paths, kSplitNames.size()>> files_;
-  std::vector<std::string> notes_;
+  Problems problems_;
 };
 
 }  // namespace

@@ -47,23 +47,37 @@ std::vector<std::string> numbered_classes(Index count) {
 
 Dataset open_dataset(const std::string& location, const DataOptions& options) {
   Dataset dataset = read(location);
-  cut_missing_splits(dataset, options);
+  if (!options.tasks.empty() || !options.cut.group.empty())
+    throw InputError("{}: it has no columns to choose tasks or groups from", location);
+  dataset.cut = options.cut;
+  cut_missing_splits(dataset, options.threads);
   return dataset;
 }
 
-void relabel(Dataset& dataset, const std::vector<std::string>& classes) {
+Dataset open_dataset(const std::string& location, const std::vector<Task>& tasks, const Cut& cut, int threads) {
+  Dataset dataset = open_dataset(location, {.cut = cut, .threads = threads});
+  if (tasks.size() != 1 || tasks[0].kind != Task::Kind::classification)
+    throw InputError("{}: its labels are not those of the model's tasks", location);
+  relabel(dataset, 0, tasks[0].classes);
+  dataset.tasks = tasks;
+  return dataset;
+}
+
+void relabel(Dataset& dataset, std::size_t task, const std::vector<std::string>& classes) {
+  std::vector<std::string>& names = dataset.tasks[task].classes;
   std::vector<Index> numbers;
-  for (const std::string& name : dataset.classes) numbers.push_back(std::ranges::find(classes, name) - classes.begin());
+  for (const std::string& name : names) numbers.push_back(std::ranges::find(classes, name) - classes.begin());
   for (Samples& samples : dataset.splits) {
     for (Sample& sample : samples) {
-      if (numbers[sample.label] == std::ssize(classes)) {
-        throw InputError("the data has a class '{}', which is not among the model's {} classes",
-                         dataset.classes[sample.label], classes.size());
+      const auto label = static_cast<Index>(sample.labels[task]);
+      if (numbers[label] == std::ssize(classes)) {
+        throw InputError("the data has a class '{}', which is not among the model's {} classes", names[label],
+                         classes.size());
       }
-      sample.label = numbers[sample.label];
+      sample.labels[task] = static_cast<float>(numbers[label]);
     }
   }
-  dataset.classes = classes;
+  names = classes;
 }
 
 }  // namespace shohin

@@ -1,44 +1,42 @@
-// Labelled images as a reader finds them, before any file is decoded.
+// Labelled images in splits, read from any layout that Shohin knows.
 #pragma once
 
 #include <array>
-#include <string>
 
 #include "shohin/core/host.h"
-#include "shohin/model/image.h"
+#include "shohin/datasets/problems.h"
+#include "shohin/datasets/sample.h"
+#include "shohin/model/task.h"
 
 namespace shohin {
 
-struct Sample {
-  std::string file;  // An image file. If empty, the sample came from an archive and `image` holds it.
-  Image image;
-  Index label = 0;
-};
-
-using Samples = std::vector<Sample>;
-
-enum Split : std::uint8_t { kTrain, kVal, kTest };
-inline constexpr std::array kSplitNames{"train", "val", "test"};
-
 struct Dataset {
   std::string format;
-  std::vector<std::string> classes;
+  std::vector<Task> tasks;
   std::array<Samples, kSplitNames.size()> splits;
-  bool is_split = true;            // If not, everything is in `splits[kTrain]`.
-  bool has_own_val = false;        // As opposed to one that was cut.
-  bool may_flip = false;           // A known set, whose labels hold for mirror images.
-  std::vector<std::string> notes;  // What the user should know, such as files that were left out.
+  Cut cut;                       // For a model to keep, so that later commands find the same splits.
+  bool is_split = true;          // Whether the data came with splits.
+  bool has_own_val = false;      // As opposed to one that was cut.
+  bool may_flip = false;         // A known set, whose labels hold for mirror images.
+  std::vector<Index> class_ids;  // COCO's number for each class of the detection task. Empty in other formats.
+  Problems problems;
 };
 
 struct DataOptions {
-  double val_fraction = 0.1;  // Of `train` where the data has no `val`; of everything where it has no splits.
+  Cut cut;
+  /// Which tasks, in which order: "age:regression,gender,hair=Black_Hair+Blond_Hair". If empty, all that are found.
+  std::string tasks;
   int threads = available_cores();
 };
 
-/// Reads a folder in any known layout, or "builtin:digits", and cuts the splits that it lacks.
+/// Reads a folder or file in any known layout, or "builtin:digits", and cuts the splits that it lacks.
+/// Throws an InputError that lists the problems that are errors.
 Dataset open_dataset(const std::string& location, const DataOptions& = {});
 
-/// Renumbers the labels as in `classes`, matching by name. Throws if a class with samples is not among them.
-void relabel(Dataset&, const std::vector<std::string>& classes);
+/// The same for a trained model: with just its tasks, in its order, with its numbers for the classes, and by its cut.
+Dataset open_dataset(const std::string& location, const std::vector<Task>&, const Cut&, int threads);
+
+/// Renumbers a task's labels as in `classes`, matching by name. Throws if a class with samples is not among them.
+void relabel(Dataset&, std::size_t task, const std::vector<std::string>& classes);
 
 }  // namespace shohin

@@ -70,10 +70,11 @@ void add_samples(const Array& images, const Array& labels, const std::string& na
   const Index bytes = shape[1] * shape[2] * channels;
   for (Index i = 0; i < shape[0]; ++i) {
     const auto pixels = images.data.subspan(i * bytes, bytes);
-    dataset.splits[split].push_back(
-        {.image = {{shape[2], shape[1]}, channels, {pixels.begin(), pixels.end()}}, .label = labels.data[i]});
+    dataset.splits[split].push_back({.image = {{shape[2], shape[1]}, channels, {pixels.begin(), pixels.end()}},
+                                     .labels = {static_cast<float>(labels.data[i])}});
   }
-  dataset.classes = numbered_classes(std::max<Index>(std::ssize(dataset.classes), std::ranges::max(labels.data) + 1));
+  std::vector<std::string>& classes = dataset.tasks[0].classes;
+  classes = numbered_classes(std::max<Index>(std::ssize(classes), std::ranges::max(labels.data) + 1));
 }
 
 struct FilePair {
@@ -106,7 +107,7 @@ Split split_of(const std::string& prefix) {
 std::optional<Dataset> read_idx(const Folder& folder) {
   const auto pairs = find_pairs(folder);
   if (pairs.empty()) return std::nullopt;
-  Dataset dataset{.format = "IDX", .is_split = false};
+  Dataset dataset{.format = "IDX", .tasks = {Task{}}, .is_split = false};
   for (const auto& [prefix, pair] : pairs) {
     if (pair.images.empty()) throw InputError("{}: no file of images lies beside it", pair.labels.string());
     if (pair.labels.empty()) throw InputError("{}: no file of labels lies beside it", pair.images.string());
@@ -122,14 +123,14 @@ std::optional<Dataset> read_idx(const Folder& folder) {
     dataset.may_flip |= digest(labels) == kFashionTrainLabels || digest(labels) == kFashionTestLabels;
   }
   if (dataset.may_flip) {
-    dataset.classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
-                       "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
+    dataset.tasks[0].classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
+                                "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
   }
   return dataset;
 }
 
 Dataset builtin_digits() {
-  Dataset dataset{.format = "built-in", .is_split = false};
+  Dataset dataset{.format = "built-in", .tasks = {Task{}}, .is_split = false};
   add_samples({kDigitsImages, "digits"}, {kDigitsLabels, "digits"}, "digits", kTrain, dataset);
   return dataset;
 }

@@ -18,7 +18,8 @@ ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& pre
         samples.size(), preprocessing.size.width, preprocessing.size.height, bytes >> 20, available_memory() >> 20);
   }
   pixels_.resize(bytes);
-  for (const Sample& sample : samples) labels_.push_back(sample.label);
+  for (const Sample& sample : samples)
+    labels_.push_back(sample.labels.empty() ? 0 : static_cast<Index>(sample.labels[0]));
   for_each_sample(size(), threads, [&](Index i) {
     const auto out = std::span(pixels_).subspan(i * image_bytes_, image_bytes_);
     samples[i].file.empty() ? preprocessing.fit(samples[i].image, out)

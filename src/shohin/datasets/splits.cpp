@@ -16,22 +16,22 @@ namespace {
 
 std::map<Index, std::vector<Index>> by_class(const Samples& samples) {
   std::map<Index, std::vector<Index>> classes;
-  for (Index i = 0; i < std::ssize(samples); ++i) classes[samples[i].label].push_back(i);
+  for (Index i = 0; i < std::ssize(samples); ++i) classes[static_cast<Index>(samples[i].labels[0])].push_back(i);
   return classes;
 }
 
 }  // namespace
 
-void cut_missing_splits(Dataset& dataset, const DataOptions& options) {
+void cut_missing_splits(Dataset& dataset, int threads) {
   const double test = dataset.is_split ? 0 : kTestFraction;
   dataset.has_own_val = !dataset.splits[kVal].empty();
-  const double val = dataset.has_own_val ? 0 : options.val_fraction;
+  const double val = dataset.has_own_val ? 0 : dataset.cut.val_fraction;
   if (val < 0 || val + test >= 1) throw InputError("a validation fraction of {} leaves nothing to train on", val);
   if (val + test == 0) return;
 
   Samples samples = std::exchange(dataset.splits[kTrain], {});
   std::vector<std::uint64_t> digests(samples.size());
-  for_each_sample(std::ssize(samples), options.threads, [&](Index i) {
+  for_each_sample(std::ssize(samples), threads, [&](Index i) {
     digests[i] = samples[i].file.empty() ? digest(samples[i].image.pixels)
                                          : digest(read_file(samples[i].file, kLargestImageFile));
   });

@@ -8,7 +8,7 @@ namespace shohin {
 
 inline constexpr double kTestFraction = 0.2;
 
-void cut_missing_splits(Dataset&, const DataOptions&);
+void cut_missing_splits(Dataset&, int threads);
 
 /// Keeps `count` samples, with the classes in their present proportions.
 void keep_only(Samples&, Index count);

@@ -1,6 +1,7 @@
 #include "shohin/model/model_file.h"
 
 #include "shohin/core/random.h"
+#include "shohin/model/cut_format.h"
 #include "shohin/model/graph_format.h"
 #include "shohin/model/json.h"
 
@@ -8,7 +9,6 @@ namespace shohin {
 namespace {
 
 constexpr std::size_t kLargestFile = std::size_t{4} << 30;
-constexpr std::array kTaskKinds{"classification", "tensor"};
 
 const std::string& field(const Safetensors::Metadata& metadata, const std::string& key) {
   const auto found = metadata.find(key);
@@ -55,8 +55,9 @@ Preprocessing read_preprocessing(const Json& json) {
 std::string write_tasks(const std::vector<Task>& tasks) {
   Json list = Json::array();
   for (const Task& task : tasks) {
-    list.push_back({{"name", task.name}, {"kind", kTaskKinds.at(static_cast<std::size_t>(task.kind))}});
-    if (task.kind == Task::Kind::classification) list.back()["classes"] = task.classes;
+    list.push_back({{"name", task.name}, {"kind", task.kind_name()}});
+    if (task.has_classes()) list.back()["classes"] = task.classes;
+    if (task.kind == Task::Kind::dense_regression) list.back()["channels"] = task.channels;
   }
   return to_text(list);
 }
@@ -64,11 +65,11 @@ std::string write_tasks(const std::vector<Task>& tasks) {
 std::vector<Task> read_tasks(const Json& list) {
   std::vector<Task> tasks;
   for (const Json& task : list) {
-    const auto* kind = std::ranges::find(kTaskKinds, task.at("kind").get<std::string>());
-    if (kind == kTaskKinds.end())
+    const auto* kind = std::ranges::find(Task::kKindNames, task.at("kind").get<std::string>());
+    if (kind == Task::kKindNames.end())
       throw VersionError("one of its tasks is of a kind unknown to this version; use a newer Shohin");
-    tasks.push_back(
-        {task.at("name"), task.value("classes", Json::array()), static_cast<Task::Kind>(kind - kTaskKinds.begin())});
+    tasks.push_back({task.at("name"), task.value("classes", Json::array()),
+                     static_cast<Task::Kind>(kind - Task::kKindNames.begin()), task.value("channels", Index{1})});
   }
   return tasks;
 }
@@ -82,7 +83,7 @@ Bytes encode(const Model& model) {
                    {"shohin.architecture", model.architecture},
                    {"shohin.preprocessing", write_preprocessing(model.preprocessing)},
                    {"shohin.tasks", write_tasks(model.tasks)},
-                   {"shohin.training", to_text({{"val_fraction", model.val_fraction}})},
+                   {"shohin.training", to_text(write_cut(model.cut))},
                    {"shohin.graph", write_graph(model.network, file)}};
   file.metadata.emplace("shohin.checksum", checksum(file));
   return encode(file);
@@ -96,8 +97,7 @@ Model decode_model(std::span<const std::uint8_t> bytes, Weights weights) {
   Model model{.architecture = field(file.metadata, "shohin.architecture"),
               .preprocessing = read_json(field(file.metadata, "shohin.preprocessing"), read_preprocessing),
               .tasks = read_json(field(file.metadata, "shohin.tasks"), read_tasks),
-              .val_fraction = read_json(field(file.metadata, "shohin.training"),
-                                        [](const Json& json) -> double { return json.at("val_fraction"); })};
+              .cut = read_json(field(file.metadata, "shohin.training"), read_cut)};
   const Preprocessing& p = model.preprocessing;
   model.network = read_graph(field(file.metadata, "shohin.graph"),
                              {input("images", {1, p.channels, p.size.height, p.size.width})}, file);

@@ -41,12 +41,13 @@ Split most_independent(const Splits& splits) {
   return splits[kTest].size() > 0 ? kTest : splits[kVal].size() > 0 ? kVal : kTrain;
 }
 
-Dataset read_data(const TrainRequest& request, double val_fraction) {
-  Dataset dataset = open_dataset(request.data, {val_fraction, request.threads});
+Dataset read_data(const TrainRequest& request, const Cut& cut) {
+  Dataset dataset = open_dataset(request.data, {.cut = cut, .threads = request.threads});
   Samples& samples = dataset.splits[kTrain];
   if (samples.empty()) throw InputError("{}: it has no training images", request.data);
-  if (dataset.classes.size() < 2)
-    throw InputError("{}: its only class is '{}', and a classifier needs two", request.data, dataset.classes[0]);
+  if (dataset.tasks[0].classes.size() < 2)
+    throw InputError("{}: its only class is '{}', and a classifier needs two", request.data,
+                     dataset.tasks[0].classes[0]);
   if (request.val_fraction && dataset.has_own_val)
     throw InputError("{}: it has its own val split; leave out --val-fraction", request.data);
   if (request.limit > std::ssize(samples))
@@ -56,10 +57,10 @@ Dataset read_data(const TrainRequest& request, double val_fraction) {
 }
 
 void note_unlearnable_classes(Dataset& dataset) {
-  std::vector<bool> trained(dataset.classes.size());
-  for (const Sample& sample : dataset.splits[kTrain]) trained[sample.label] = true;
+  std::vector<bool> trained(dataset.tasks[0].classes.size());
+  for (const Sample& sample : dataset.splits[kTrain]) trained[static_cast<Index>(sample.labels[0])] = true;
   for (std::size_t i = 0; i < trained.size(); ++i) {
-    if (!trained[i]) dataset.notes.push_back(fmt::format("class '{}' has no training images", dataset.classes[i]));
+    if (!trained[i]) dataset.problems.note({}, "class '{}' has no training images", dataset.tasks[0].classes[i]);
   }
 }
 
@@ -84,19 +85,20 @@ double weight_scale(const Graph& network) {
 Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
   const Wishes& wishes = request.wishes;
   Start start(wishes, request.normalisation);
-  const double val_fraction = request.val_fraction.value_or(start.val_fraction());
-  dataset_ = read_data(request, val_fraction);
+  Cut cut = start.cut();
+  cut.val_fraction = request.val_fraction.value_or(cut.val_fraction);
+  dataset_ = read_data(request, cut);
   const Samples& samples = dataset_.splits[kTrain];
   Circumstances circumstances{std::ssize(samples), survey(samples, request.threads), dataset_.may_flip,
                               device_->nominal_macs_per_second()};
-  model_ = start.finish(circumstances, dataset_.classes);
-  model_.val_fraction = val_fraction;
+  model_ = start.finish(circumstances, dataset_.tasks[0].classes);
+  model_.cut = dataset_.cut;
   circumstances.new_head = start.new_head();
   circumstances.has_batch_norm = has_batch_norm(model_.network);
   circumstances.weight_scale = weight_scale(model_.network);
 
   Preprocessing& preprocessing = model_.preprocessing;
-  relabel(dataset_, model_.tasks[0].classes);
+  relabel(dataset_, 0, model_.tasks[0].classes);
   note_unlearnable_classes(dataset_);
   const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
   recipe_ = choose_recipe(wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
@@ -128,9 +130,7 @@ Evaluation evaluate(const Model& model, Dataset dataset, std::string split, cons
       std::ranges::move(dataset.splits[s], std::back_inserter(samples));
   }
   if (samples.empty()) throw InputError("the data has no {} split", split);
-  dataset.splits = {std::move(samples)};
-  relabel(dataset, model.tasks[0].classes);
-  return {split, score(model, ImageCache(dataset.splits[0], model.preprocessing, threads), device)};
+  return {split, score(model, ImageCache(samples, model.preprocessing, threads), device)};
 }
 
 }  // namespace shohin

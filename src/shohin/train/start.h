@@ -13,7 +13,7 @@ class Start {
   Start(const Wishes&, const Normalisation& given);
 
   /// The cut that a trained model was validated on, or the usual one.
-  double val_fraction() const { return model_.val_fraction; }
+  const Cut& cut() const { return model_.cut; }
 
   /// Gives the model its size and a head for these classes. Unless it is pretrained, its normalisation stays empty.
   Model finish(const Circumstances&, const std::vector<std::string>& classes);

@@ -1,7 +1,7 @@
 #include "shohin/nn/onnx/onnx.h"
 
 #include "shohin/core/op.h"
-#include "shohin/model/json.h"
+#include "shohin/model/cut_format.h"
 #include "shohin/nn/onnx/export.h"
 #include "shohin/nn/onnx/import.h"
 
@@ -48,15 +48,20 @@ Json describe(const Model& model) {
   for (const Task& task : model.tasks) {
     if (task.kind == Task::Kind::classification) classes[task.name] = task.classes;
   }
-  return {{"architecture", model.architecture}, {"classes", classes},         {"resize", "stretch"},
-          {"mean", p.normalisation.mean},       {"std", p.normalisation.std}, {"val_fraction", model.val_fraction}};
+  Json json{{"architecture", model.architecture},
+            {"classes", classes},
+            {"resize", "stretch"},
+            {"mean", p.normalisation.mean},
+            {"std", p.normalisation.std}};
+  json.update(write_cut(model.cut));
+  return json;
 }
 
 void apply_description(const Json& json, const File& file, Model& model) {
   if (json.at("resize") != "stretch") throw InputError("its way of resizing is unknown to this version");
   model.architecture = json.at("architecture");
   model.preprocessing.normalisation = {json.at("mean"), json.at("std")};
-  model.val_fraction = json.at("val_fraction");
+  model.cut = read_cut(json);
   for (const onnx::Port& port : file.outputs) {
     const auto classes = json.at("classes").value(port.name, onnx::Names());
     model.tasks.push_back({port.name, classes, classes.empty() ? Task::Kind::tensor : Task::Kind::classification});

@@ -1,0 +1,36 @@
+#include "shohin/datasets/sample.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "shohin/core/random.h"
+
+namespace shohin {
+namespace {
+
+/// The time of the last change of status also moves when a tool puts the old time of modification back.
+std::string stamp(const std::string& path) {
+  struct stat file{};
+  if (::stat(path.c_str(), &file) != 0) return path;
+  return fmt::format("{} {} {} {}.{} {}.{};", file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                     file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+std::uint64_t fingerprint(const Sample& sample) {
+  const Image& image = sample.image;
+  std::string text = sample.file.empty()
+                         ? fmt::format("{}x{} {};", image.size.width, image.size.height, digest(image.pixels))
+                         : stamp(sample.file);
+  for (const auto& [path, coding] : sample.maps) {
+    text += '|';
+    if (path.empty()) continue;
+    text += fmt::format("{}{} {} {}", stamp(path), coding->by_colour, coding->channels,
+                        coding->invalid ? int{*coding->invalid} : -1);
+    for (const auto& [value, label] : coding->classes) text += fmt::format(" {}:{}", value, label);
+  }
+  return digest(text);
+}
+
+}  // namespace shohin

@@ -1,0 +1,59 @@
+// One labelled image as a reader finds it, before any file is decoded.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "shohin/model/image.h"
+
+namespace shohin {
+
+/// The label that nobody gave: of a sample in some task, or of a pixel. It counts in no loss and no metric.
+inline constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+inline bool is_known(float label) { return !std::isnan(label); }
+
+/// An object, in fractions of the upright image's width and height. It lies inside the image and has an area.
+struct Box {
+  float left = 0, top = 0, right = 0, bottom = 0;
+  Index label = 0;
+  bool crowd = false;      // COCO's: a region of many objects.
+  bool difficult = false;  // Pascal VOC's: an object that a detector need not find.
+};
+
+/// What the pixels of a dense task's files stand for.
+struct PixelCoding {
+  /// For masks: each pixel value, or colour as 0xRRGGBB, with its class or kUnknown. Empty for dense regression.
+  std::map<std::uint32_t, float> classes;
+  bool by_colour = false;
+  Index channels = 1;                    // How many of a file's channels are labels.
+  std::optional<std::uint16_t> invalid;  // In dense regression, the value of a pixel that was not measured.
+};
+
+/// A dense task's label. `read_label_map` decodes it.
+struct LabelFile {
+  std::string path;
+  std::shared_ptr<const PixelCoding> coding;
+};
+
+struct Sample {
+  std::string file;  // An image file. If empty, the sample came from an archive and `image` holds it.
+  Image image;
+  /// For each task a class's number, a regression's value or kUnknown. It is 0 for a label in `maps` or `boxes`.
+  std::vector<float> labels;
+  std::vector<LabelFile> maps;  // For each task, if any task is dense. A path is empty where there is no such label.
+  std::vector<Box> boxes;       // Of the detection task, of which there is at most one. None in a background image.
+  std::string group;            // If not empty, samples that share it are never cut apart.
+  Index stratum = 0;            // Cuts keep the proportions of these. It does not depend on which tasks are chosen.
+  std::optional<Index> id;      // COCO's number for the image.
+};
+
+using Samples = std::vector<Sample>;
+
+/// Changes when the sample's image or dense labels do. It looks at the files' sizes and times, and reads none of them.
+std::uint64_t fingerprint(const Sample&);
+
+}  // namespace shohin
