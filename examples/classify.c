@@ -1,4 +1,4 @@
-/* Classifies a photo or a raw camera frame with Shohin's runtime.
+/* Runs a model on a photo or a raw camera frame with Shohin's runtime, and prints each task's result.
  *
  *   classify model.safetensors photo.ppm
  *   classify model.safetensors frame.raw 1920 1080 nv12
@@ -60,11 +60,27 @@ static shohin_frame read_frame(const char* path, char** layout) {
   return frame;
 }
 
-static void print_result(shohin_context* context, const shohin_task* task) {
+static void print_central_class(shohin_context* context, const shohin_task* task, const shohin_frame* frame) {
+  const size_t width = (size_t)frame->width;
+  const size_t height = (size_t)frame->height;
+  uint16_t* mask = calloc(width * height, sizeof *mask);
+  require(mask != NULL, task->name, "there is no memory for its mask");
+  check(shohin_get_mask(context, task->name, frame->width, frame->height, mask, width * height));
+  printf("%s: %s at the centre\n", task->name, task->classes[mask[height / 2 * width + width / 2]]);
+  free(mask);
+}
+
+static void print_result(shohin_context* context, const shohin_task* task, const shohin_frame* frame) {
   if (task->kind == SHOHIN_CLASSIFICATION) {
     shohin_classification best;
     check(shohin_get_classification(context, task->name, &best));
     printf("%s: %s %.6f\n", task->name, best.label, best.score);
+  } else if (task->kind == SHOHIN_REGRESSION) {
+    float value = 0;
+    check(shohin_get_value(context, task->name, &value));
+    printf("%s: %g\n", task->name, value);
+  } else if (task->kind == SHOHIN_SEGMENTATION) {
+    print_central_class(context, task, frame);
   } else {
     shohin_tensor tensor;
     check(shohin_get_tensor(context, task->name, &tensor));
@@ -83,7 +99,7 @@ int main(int argc, char** argv) {
   const shohin_frame frame = read_frame(argv[2], argc == 6 ? argv + 3 : NULL);
   check(shohin_run_frame(context, &frame));
   const shohin_model_info* info = shohin_model_describe(model);
-  for (size_t i = 0; i < info->task_count; ++i) print_result(context, info->tasks[i]);
+  for (size_t i = 0; i < info->task_count; ++i) print_result(context, info->tasks[i], &frame);
 
   free((void*)frame.pixels);
   shohin_context_destroy(context);

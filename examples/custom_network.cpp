@@ -41,14 +41,14 @@ int main(int argc, char** argv) try {
     const Batch& next = batcher.at(step);
     plan.set(batch.pixels, next.pixels);
     plan.set(batch.settings, as_floats(next.settings));
-    plan.set(labels, next.labels);
+    plan.set(labels, next.tasks[0].values);
     optimizer.step(plan, schedule.at(static_cast<double>(step) / kSteps));
     if (step % 100 == 0) fmt::print("step {:3}  loss {:.3f}\n", step, plan.item(loss));
   }
 
   const Model model{"custom", {{batch.images}, {logits}}, preprocessing, data.tasks, data.cut};
   const Scores scores = score(model, ImageCache(data.splits[kTest], preprocessing), cpu);
-  fmt::print("test accuracy {:.1f}%\n", 100 * scores.all.share());
+  fmt::print("test accuracy {:.1f}%\n", 100 * scores.tasks[0].metrics()[0].value);
   if (argc > 1) save_model(model, argv[1]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

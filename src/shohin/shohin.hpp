@@ -10,4 +10,4 @@
 #include "shohin/nn/onnx/onnx.h"
 #include "shohin/nn/zoo.h"
 #include "shohin/optim/moving_average.h"
-#include "shohin/train/trainer.h"
+#include "shohin/train/session.h"

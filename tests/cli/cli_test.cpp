@@ -153,7 +153,7 @@ TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves 
 
 TEST_CASE("every command's help shows an example") {
   const Shell shell;
-  for (const std::string command : {"train", "eval", "predict", "info", "bench", "export", "run"}) {
+  for (const std::string command : {"train", "eval", "predict", "compare", "info", "bench", "export", "run"}) {
     CHECK(shell.run(command + " --help") == 0);
     CHECK(shell.holds("stdout", "Examples:\n  shohin " + command));
   }

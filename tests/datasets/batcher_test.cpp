@@ -1,9 +1,13 @@
 #include "shohin/datasets/batcher.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
+#include <fstream>
 #include <set>
 
-#include "support/checks.h"
+#include "shohin/datasets/label_planes.h"
+#include "support/images.h"
 
 namespace shohin::test {
 namespace {
@@ -22,14 +26,14 @@ TEST_CASE("an epoch deals each image once with its label, in an order set by the
   std::set<float> seen;
   for (Index step = 0; step < batcher.steps_per_epoch(); ++step) {
     const Batch& batch = batcher.at(step);
-    CHECK(Floats(batch.pixels.begin(), batch.pixels.end()) == batch.labels);
-    seen.insert(batch.labels.begin(), batch.labels.end());
+    CHECK(Floats(batch.pixels.begin(), batch.pixels.end()) == batch.tasks[0].values);
+    seen.insert(batch.tasks[0].values.begin(), batch.tasks[0].values.end());
   }
   CHECK(seen.size() == 12);
-  const Floats later = batcher.at(4).labels;
-  CHECK(Batcher(images, 4).at(4).labels == later);
-  CHECK(Batcher(images, 4).at(1).labels != later);
-  CHECK(Batcher(images, 4, {}, 1).at(4).labels != later);
+  const Floats later = batcher.at(4).tasks[0].values;
+  CHECK(Batcher(images, 4).at(4).tasks[0].values == later);
+  CHECK(Batcher(images, 4).at(1).tasks[0].values != later);
+  CHECK(Batcher(images, 4, {}, 1).at(4).tasks[0].values != later);
   check_refused([&] { Batcher(images, 13); }, "the 12 training images");
 }
 
@@ -37,6 +41,54 @@ TEST_CASE("the cache knows its images' mean and deviation") {
   const Normalisation statistics = numbered_images(5).statistics();
   CHECK(statistics.mean[0] * 255 == doctest::Approx(2));
   CHECK(statistics.std[0] * 255 == doctest::Approx(std::sqrt(2)));
+}
+
+TEST_CASE("images past the memory cap stream from disk, and give the same batches") {
+  Samples samples;
+  for (int i = 0; i < 40; ++i) samples.push_back({.image = tinted_noise({5, 4}, 0, i), .labels = {1}});
+  const ImageCache held(samples, {{5, 4}, 3});
+  const ImageCache streamed(samples, {{5, 4}, 3}, {Task()}, {.memory = 2399});
+  CHECK(held.store().memory_bytes() == 2400);
+  CHECK(streamed.store().memory_bytes() == 0);
+  CHECK(streamed.digest() == held.digest());
+  Batcher expected(held, 4);
+  Batcher actual(streamed, 4);
+  for (Index step = 0; step < 21; ++step) CHECK(actual.at(step).pixels == expected.at(step).pixels);
+}
+
+TEST_CASE("a kept cache is used again only while no file and no setting has changed") {
+  namespace fs = std::filesystem;
+  const ScratchFolder folder;
+  const Samples samples{{folder.write("a.pgm", "P5 1 1 255 a")}};
+  const auto pixels = [&](const Preprocessing& p) {
+    return ImageCache(samples, p, {}, {.folder = folder / "cache"}).image(0).pixels;
+  };
+  CHECK(pixels({{1, 1}, 1}) == Bytes{'a'});
+  const fs::path kept = fs::directory_iterator(folder / "cache")->path();
+  std::fstream(kept) << 'x';
+  CHECK(pixels({{1, 1}, 1}) == Bytes{'x'});
+  CHECK(pixels({{1, 1}, 3}) == Bytes(3, 'a'));
+  CHECK(pixels({{3, 1}, 1}) == Bytes(3, 'a'));
+  fs::resize_file(kept, 4);
+  CHECK(pixels({{1, 1}, 1}) == Bytes{'a'});
+
+  const auto time = fs::last_write_time(samples[0].file);
+  fs::rename(folder.write("b.pgm", "P5 1 1 255 b"), samples[0].file);
+  fs::last_write_time(samples[0].file, time);
+  CHECK(pixels({{1, 1}, 1}) == Bytes{'b'});
+}
+
+TEST_CASE("fitted classes never blend, and fitted values keep 16 bits and leave out what is unknown") {
+  const auto fitted = [](const Task& task, const Floats& labels, Index width) {
+    Bytes planes(width * code_bytes(task));
+    fit_labels({{std::ssize(labels), 1}, 1, labels}, task, {width, 1}, planes);
+    return fmt::format("{}", fmt::join(labels_in(planes, task), " "));
+  };
+  const Task mask{"mask", {"a", "b", "c"}, Task::Kind::segmentation};
+  CHECK(fitted(mask, {0, 2, 0, 2, kUnknown, 2}, 2) == "2 nan");
+  CHECK(fitted(mask, {0, 2}, 4) == "0 0 2 2");
+  CHECK(fitted({.kind = Task::Kind::dense_regression}, {0, 60'002, kUnknown, 7, kUnknown, kUnknown}, 3) ==
+        "30001 7 nan");
 }
 
 TEST_CASE("augmentations are parsed as people type them") {

@@ -69,11 +69,11 @@ TEST_CASE("a predictor answers for any number of images, whatever its batch") {
   const Model brightest{"", {{x}, {global_max_pool(x)}}, unchanged, {{.classes = {"r", "g", "b"}}}};
   Bytes pixels(Index{3} * 11);
   for (int i = 0; i < 11; ++i) pixels[3 * i + i % 3] = 255;
-  const auto answers = Predictor(brightest, open_inference_cpu(), 4).predict(pixels)[0];
+  const auto answers = Predictor(brightest, open_inference_cpu(), 4).predict(pixels);
   REQUIRE(answers.size() == 11);
   for (int i = 0; i < 11; ++i) {
-    CHECK(answers[i].label == i % 3);
-    CHECK(answers[i].score == doctest::Approx(2.718282 / 4.718282));
+    CHECK(answers[i][0].label() == i % 3);
+    CHECK(answers[i][0].score == doctest::Approx(2.718282 / 4.718282));
   }
 }
 

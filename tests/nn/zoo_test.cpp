@@ -37,7 +37,7 @@ TEST_CASE("classifiers take sizes that their strides do not divide") {
     const Tensor odd = constant({3, 1, 13, 27}, Floats(Index{3} * 13 * 27, 1));
     CHECK(eval(network({odd})[0]).size() == 12);
   }
-  check_refused([] { find_in_zoo("mobilenet-dense")->build(3, 40, 64, 1); }, "multiples of 32");
+  CHECK(find_in_zoo("mobilenet-dense:0.1")->build(3, 41, 50, 2).outputs[0].shape() == Shape{1, 2, 41, 50});
 }
 
 TEST_CASE("a wrong zoo name says how it should look") {

@@ -57,16 +57,49 @@ TEST_CASE("every kind of network gives the trainer's outputs, on every instructi
   }
 }
 
+TEST_CASE("values, masks and maps come in the size that is asked for, and without allocating") {
+  using enum Task::Kind;
+  const Tensor x = input("images", {1, 3, 1, 2});
+  const Model model{
+      "",
+      {{x}, {x, x * 10, mean(slice(x, 1, {0, 1}), {.axes = {2, 3}}) * 100}},
+      {{2, 1}, 3, {Floats(3, 0), Floats(3, 1)}},
+      {{"mask", {"r", "g", "b"}, segmentation}, {"maps", {}, dense_regression, 3}, {"red", {}, regression}}};
+  const ContextHandle context = context_for(open(model));
+  Floats values{1, 0, 0, 0.25F, 0.5F, 0.75F};
+  REQUIRE(shohin_run_tensor(context.get(), values.data(), values.size()) == SHOHIN_OK);
+  float red = 0;
+  std::vector<std::uint16_t> mask(8);
+  Floats maps(12);
+  bool failed = true;
+  const auto get_all = [&] {
+    failed = shohin_get_value(context.get(), "red", &red) ||
+             shohin_get_mask(context.get(), "mask", 4, 2, mask.data(), mask.size()) ||
+             shohin_get_maps(context.get(), "maps", 2, 2, maps.data(), maps.size());
+  };
+  CHECK(allocations_during(get_all).count == 0);
+  CHECK_FALSE(failed);
+  CHECK(red == 50);
+  CHECK(mask == std::vector<std::uint16_t>{0, 0, 2, 2, 0, 0, 2, 2});
+  CHECK(maps == Floats{10, 0, 10, 0, 0, 2.5F, 0, 2.5F, 5, 7.5F, 5, 7.5F});
+
+  check_status(shohin_get_mask(context.get(), "mask", 4, 3, mask.data(), 8), SHOHIN_BAD_ARGUMENT, "an array of 8");
+  check_status(shohin_get_value(context.get(), "mask", &red), SHOHIN_BAD_ARGUMENT, "no regression");
+  values[2] = NAN;
+  REQUIRE(shohin_run_tensor(context.get(), values.data(), values.size()) == SHOHIN_OK);
+  check_status(shohin_get_mask(context.get(), "mask", 4, 2, mask.data(), 8), SHOHIN_NOT_FINITE, "not finite");
+}
+
 TEST_CASE("a frame is classified as a predictor classifies it, and so is the raw tensor") {
   for (const Index channels : {1, 3}) {
     const Model model = model_from_zoo("resnet9:0.1", channels);
     const Image image = photo({50, 81}, 100);
-    const Classification expected = Predictor(model, open_cpu(), 1).predict(fitted(model, image))[0][0];
+    const Answer expected = Predictor(model, open_cpu(), 1).predict(fitted(model, image))[0][0];
     const ContextHandle context = context_for(open(model));  // It outlives the model's handle.
     const auto check_result = [&] {
       shohin_classification best;
       REQUIRE(shohin_get_classification(context.get(), "pet", &best) == SHOHIN_OK);
-      CHECK(best.label == model.tasks[0].classes[expected.label]);
+      CHECK(best.label == model.tasks[0].classes[expected.label()]);
       CHECK(best.score == doctest::Approx(expected.score).epsilon(1e-4));
       REQUIRE(best.class_count == 3);
       CHECK(best.scores[best.index] == best.score);

@@ -25,6 +25,8 @@ Model confident_model() {
       "", {{x}, {linear(reshape(x, {0, 1}), Parameter("w", {2, 1}, {1, -1}))}}, kOnePixel, {{.classes = {"a", "b"}}}};
 }
 
+double accuracy(const Model& model, const ImageCache& images) { return score(model, images, open_cpu()).merit(); }
+
 struct Log final : Observer {
   void on_step(const Progress& p) override { steps.push_back(p); }
   void on_epoch(const Progress&, const std::optional<Scores>&, bool was_kept) override { kept.push_back(was_kept); }
@@ -38,10 +40,10 @@ const Recipe kRecipe{.epochs = 10, .batch = 16, .schedule = {.peak = 0.1F}};
 TEST_CASE("training learns, over the steps and rates of its recipe") {
   const Model model = confident_model();
   const ImageCache images = dark_and_bright(1);
-  CHECK(score(model, images, open_cpu()).all.correct == 0);
+  CHECK(accuracy(model, images) == 0);
   Log log;
   train(model, {images, dark_and_bright(1, 0)}, kRecipe, open_cpu(), log);
-  CHECK(score(model, images, open_cpu()).all.correct == 64);
+  CHECK(accuracy(model, images) == 1);
   REQUIRE(log.steps.size() == 40);
   CHECK(log.kept.size() == 10);
   CHECK(log.steps.front().rate > 0.099);
@@ -56,7 +58,7 @@ TEST_CASE("a run that gets clearly worse on val ends with its earlier weights") 
   train(model, {dark_and_bright(1), val}, kRecipe, open_cpu(), log);
   CHECK(log.kept.front());
   CHECK_FALSE(log.kept.back());
-  CHECK(score(model, val, open_cpu()).all.correct == 16);
+  CHECK(accuracy(model, val) == 1);
 }
 
 TEST_CASE("with a moving average the model ends as the average, which lags") {
@@ -88,6 +90,37 @@ TEST_CASE("a loss that is not finite stops the run and says why") {
   Observer silent;
   CHECK_THROWS_WITH(train(model, {dark_and_bright(1), dark_and_bright(1)}, kRecipe, open_cpu(), silent),
                     doctest::Contains("the loss became"));
+}
+
+TEST_CASE("a run that goes on from a checkpoint at any step ends with the bits of an unbroken one") {
+  const ImageCache images = dark_and_bright(1);
+  const ImageCache val = dark_and_bright(0, 16);  // So that the result is an early epoch's, and not the last step's.
+  const Recipe recipe{.epochs = 3, .batch = 16, .schedule = {.peak = 0.5F}, .average_decay = 0.5F};
+  const ScratchFolder folder;
+  Observer silent;
+  const auto run = [&](Index steps_at_a_time) {
+    for (bool first = true;; first = false) {
+      const Scope s;
+      Model model = confident_model();
+      const Tensor features = batch_norm(s / "bn", linear(s / "in", model.network.outputs[0], 8));
+      model.network.outputs[0] = model.network.outputs[0] * 8 + linear(s / "out", dropout(s, features, 0.5F), 2);
+      Trainer trainer(model, {images, val}, recipe, open_cpu({.threads = 1}));
+      if (!first) trainer.resume(load_checkpoint(folder / "checkpoint"));
+      for (Index i = 0; i < steps_at_a_time && !trainer.finished(); ++i) trainer.step(silent);
+      save_checkpoint(trainer.state(), folder / "checkpoint");
+      if (trainer.finished()) return trainer.state();
+    }
+  };
+  const RunState unbroken = run(100);
+  REQUIRE(unbroken.epochs.front().val[0] > unbroken.epochs.back().val[0]);
+  for (const Index steps : {1, 5}) {
+    const RunState resumed = run(steps);
+    CHECK(resumed.present == unbroken.present);
+    CHECK(resumed.kept == unbroken.kept);
+    CHECK(resumed.epochs[1].losses == unbroken.epochs[1].losses);
+  }
+  const Model model = confident_model();
+  check_refused([&] { Trainer(model, {images, images}, recipe, open_cpu()).resume(unbroken); }, "have changed");
 }
 
 TEST_CASE("more time buys a wider network, and photos are shrunk with their proportions") {
@@ -127,6 +160,9 @@ TEST_CASE("a recipe flips only known sets, and what the user gives wins") {
   CHECK(choose_recipe({}, c, {32, 32}, 1000).batch == 16);
   c.may_flip = true;
   CHECK(choose_recipe({}, c, {32, 32}, 1000).augmentation.flip);
+  CHECK(
+      choose_recipe({}, {.images = 20, .tasks = {{.kind = Task::Kind::regression}}}, {32, 32}, 1).augmentation.shift ==
+      0);
   const Recipe given =
       choose_recipe({.epochs = 3, .batch = 7, .rate = 0.5F, .augmentation = Augmentation{}}, c, {32, 32}, 1000);
   CHECK(Shape{given.epochs, given.batch} == Shape{3, 7});

@@ -11,6 +11,7 @@ using Arguments = std::span<const char* const>;
 void train_command(Arguments);
 void eval_command(Arguments);
 void predict_command(Arguments);
+void compare_command(Arguments);
 void info_command(Arguments);
 void bench_command(Arguments);
 void export_command(Arguments);

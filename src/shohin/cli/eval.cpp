@@ -1,30 +1,30 @@
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
+#include "shohin/cli/train_options.h"
 
 namespace shohin::cli {
 
 void eval_command(Arguments arguments) {
-  Parser parser("eval", "Scores a trained model on labelled images. Classes are matched by name.",
+  Parser parser("eval", "Scores a trained model on labelled images. Tasks and classes are matched by name.",
                 "  shohin eval runs/1 builtin:digits\n"
                 "  shohin eval model.safetensors photos/ --split val --json\n"
                 "  shohin eval runs/1 new-photos/ --split all");
   NetworkOptions options(parser, NetworkOptions::Use::trained_model);
   std::string data;
-  std::optional<std::size_t> split;
-  std::vector<std::string> splits(kSplitNames.begin(), kSplitNames.end());
-  splits.emplace_back(kAllSplits);
+  std::string split;
+  CacheOptions cache;
   parser.positional("data", data, "As for train, and cut into the same splits");
-  parser.option("--split", split, choice(splits), "Default: test, or val if there is none");
+  declare_split(parser, split);
+  declare_cache_options(parser, cache);
   parser.parse(arguments);
+  cache = checked_cache_options(parser, cache, data);
 
   const ModelSource source(options.name());
   const Model model = source.load_trained(options.settings());
-  model.require_classes();
+  model.require_answers();
   Dataset dataset = open_dataset(data, model.tasks, model.cut, parser.threads());
   print_notes(dataset);
-  const std::string wanted = split ? splits[*split] : "";
-  print_evaluation(source.file, model,
-                   evaluate(model, std::move(dataset), wanted, parser.open_device(), parser.threads()), parser.json());
+  print_evaluation(source.file, evaluate(model, std::move(dataset), split, parser.open_device(), cache), parser.json());
 }
 
 }  // namespace shohin::cli

@@ -19,6 +19,7 @@ struct Command {
 constexpr Command kCommands[] = {{"train", "Train a network on a dataset", train_command},
                                  {"eval", "Score a model on a dataset", eval_command},
                                  {"predict", "Run a model on images", predict_command},
+                                 {"compare", "Set models side by side", compare_command},
                                  {"info", "List a network's layers, parameters, MACs and memory", info_command},
                                  {"bench", "Time a network", bench_command},
                                  {"export", "Write a model for another program or machine", export_command},

@@ -1,8 +1,28 @@
 #include "shohin/cli/output.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace shohin::cli {
+namespace {
+
+void print_classes(const TaskScore& score) {
+  const Task& task = score.task();
+  const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
+  std::vector<std::vector<std::string>> rows{{task.name, task.is_dense() ? "pixels" : "images", "recall"}};
+  if (task.is_dense()) rows[0].emplace_back("IoU");
+  for (std::size_t i = 0; const ClassTally& tally : score.classes()) {
+    const std::string& name = task.classes[i++];
+    if (tally.labelled == 0) continue;
+    rows.push_back({name, grouped(tally.labelled), percent(tally.recall())});
+    if (task.is_dense()) rows.back().push_back(percent(tally.iou()));
+  }
+  print_table(rows, 1);
+  fmt::print("\n");
+}
+
+}  // namespace
 
 void print_json(const Json& json) { fmt::print("{}\n", to_text(json)); }
 
@@ -13,11 +33,7 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string grouped(Index number) {
-  std::string digits = std::to_string(number);
-  for (Index at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
-  return digits;
-}
+std::string grouped(Index number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
   std::vector<std::size_t> widths(rows.at(0).size());
@@ -28,7 +44,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
       line += i < text_columns ? fmt::format("{:<{}}  ", printable(row[i]), widths[i])
-                               : fmt::format("{:>{}}  ", row[i], widths[i]);
+                               : fmt::format("{:>{}}  ", printable(row[i]), widths[i]);
     }
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
@@ -39,28 +55,17 @@ void print_notes(const Dataset& dataset) {
     fmt::print(stderr, "note: {}\n", printable(problem.to_string()));
 }
 
-void print_evaluation(const std::filesystem::path& model_path, const Model& model, const Evaluation& evaluation,
-                      bool json) {
-  const Task& task = model.tasks[0];
-  const Scores& scores = evaluation.scores;
-  const std::string& split = evaluation.split;
-  Json recall = Json::object();
-  std::vector<std::vector<std::string>> rows{{"class", "images", "recall"}};
-  for (std::size_t i = 0; i < task.classes.size(); ++i) {
-    const Scores::Tally& tally = scores.classes[i];
-    if (tally.images == 0) continue;
-    recall[task.classes[i]] = tally.share();
-    rows.push_back({task.classes[i], grouped(tally.images), fmt::format("{:.1f}%", 100 * tally.share())});
-  }
+void print_evaluation(const std::filesystem::path& model_path, const Evaluation& evaluation, bool json) {
   if (json) {
-    return print_json({{"model", model_path.string()},
-                       {"split", split},
-                       {"images", scores.all.images},
-                       {"metrics", {{task.name, {{"accuracy", scores.all.share()}, {"recall", recall}}}}}});
+    Json result = Json::parse(to_json(evaluation));
+    result["model"] = model_path.string();
+    return print_json(result);
   }
-  print_table(rows, 1);
-  fmt::print("\naccuracy  {:.2f}% of {} images ({})\nmodel     {}\n", 100 * scores.all.share(),
-             grouped(scores.all.images), split, printable(model_path.string()));
+  for (const TaskScore& score : evaluation.scores.tasks) {
+    if (score.task().has_classes() && !score.verdicts().empty()) print_classes(score);
+  }
+  print_table(summary_rows(evaluation.scores), 2);
+  fmt::print("\nsplit   {}\nmodel   {}\n", evaluation.split, printable(model_path.string()));
 }
 
 }  // namespace shohin::cli

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "shohin/model/json.h"
-#include "shohin/train/session.h"
+#include "shohin/train/evaluation.h"
 
 namespace shohin::cli {
 
@@ -20,6 +20,6 @@ std::string grouped(Index);
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
 
 void print_notes(const Dataset&);
-void print_evaluation(const std::filesystem::path& model_path, const Model&, const Evaluation&, bool json);
+void print_evaluation(const std::filesystem::path& model_path, const Evaluation&, bool json);
 
 }  // namespace shohin::cli

@@ -24,6 +24,14 @@ Number number_in(std::string_view word, Number least, Number most) {
                    most);
 }
 
+/// A number and its unit, in any letter case.
+double quantity(const std::string& word, const std::map<std::string, double>& units, std::string_view wanted) {
+  const std::size_t digits = std::min(word.find_first_not_of("0123456789."), word.size());
+  const auto unit = units.find(lower_case(CLI::detail::trim_copy(word.substr(digits))));
+  if (unit == units.end()) throw InputError("'{}' is not {}", word, wanted);
+  return unit->second * number_in(word.substr(0, digits), 0.001, 1e6);
+}
+
 }  // namespace
 
 Kind<std::string> text(std::string placeholder) {
@@ -40,11 +48,15 @@ Kind<double> real(double least, double most) {
 
 Kind<double> duration() {
   return {"TIME", [](const std::string& word) {
-            const std::map<std::string, double> units{{"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-            const std::size_t digits = std::min(word.find_first_not_of("0123456789."), word.size());
-            const auto unit = units.find(lower_case(CLI::detail::trim_copy(word.substr(digits))));
-            if (unit == units.end()) throw InputError("'{}' is not a time such as 90s, 10m or 1.5h", word);
-            return unit->second * number_in(word.substr(0, digits), 0.001, 1e6);
+            return quantity(word, {{"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}},
+                            "a time such as 90s, 10m or 1.5h");
+          }};
+}
+
+Kind<std::size_t> byte_count() {
+  return {"SIZE", [](const std::string& word) {
+            return static_cast<std::size_t>(
+                quantity(word, {{"kb", 0x1p10}, {"mb", 0x1p20}, {"gb", 0x1p30}}, "a size such as 512MB or 1.5GB"));
           }};
 }
 
@@ -112,6 +124,17 @@ void Parser::give(const std::string& name, const std::string& word, const std::s
     throw InputError("{}{}: {}", place, name, error.what());
   }
   std::erase(required_, name);
+  words_[name] = word;
+}
+
+std::vector<std::string> Parser::typed() const {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app_->parse_order()) names.push_back(option->get_name());
+  return names;
+}
+
+std::optional<std::string> Parser::word_of(const std::string& name) const {
+  return words_.contains(name) ? std::optional(words_.at(name)) : std::nullopt;
 }
 
 void Parser::apply_config(const std::string& path) {
@@ -141,7 +164,7 @@ void Parser::parse(Arguments arguments) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see `shohin {} --help`", error.what(), name_);
   }
-  if (config_) apply_config(*config_);
+  if (config_) apply_config(std::string(*config_));
   if (!required_.empty()) throw InputError("{} is required; see `shohin {} --help`", required_[0], name_);
   if (cuda_) throw InputError("--device: this build has no CUDA back end; use cpu");
 }

@@ -30,6 +30,8 @@ Kind<double> real(double least, double most);
 Kind<std::vector<float>> reals(double least, double most);
 /// "90s", "10m", "1.5h", in seconds.
 Kind<double> duration();
+/// "512MB", "1.5GB".
+Kind<std::size_t> byte_count();
 /// "32" or "320x240".
 Kind<ImageSize> image_size();
 /// The position of one of these words, in any letter case.
@@ -58,6 +60,13 @@ class Parser {
 
   /// Throws an InputError, or HelpShown.
   void parse(Arguments);
+  /// As --config. An option may call it as it reads its text.
+  void use_config(std::string path) { config_ = std::move(path); }
+
+  /// The options and positionals on the command line.
+  std::vector<std::string> typed() const;
+  /// An option's text, from there or from a file.
+  std::optional<std::string> word_of(const std::string& name) const;
 
   bool json() const { return json_; }
   int threads() const;
@@ -82,6 +91,7 @@ class Parser {
   std::string name_;
   std::unique_ptr<CLI::App> app_;
   std::map<std::string, Taker> takers_;
+  std::map<std::string, std::string> words_;
   std::vector<std::string> required_, alternatives_;
   std::optional<std::string> config_;
   bool json_ = false;

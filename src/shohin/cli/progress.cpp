@@ -20,6 +20,20 @@ std::string status(const Progress& p) {
                      grouped(std::lround(p.images_per_second)), clock_time(p.seconds * (1 - p.fraction) / p.fraction));
 }
 
+std::string summary(const Scores& val) {
+  constexpr std::size_t kMostShown = 4;
+  std::string text = "  val";
+  for (const TaskScore& score : std::span(val.tasks).first(std::min(kMostShown, val.tasks.size()))) {
+    if (score.verdicts().empty()) continue;
+    if (val.tasks.size() > 1) text += ' ' + printable(score.task().name);
+    text += ' ' + score.metrics()[0].to_string();
+  }
+  return text;
+}
+
+/// A terminal or a pipe that has gone must not end the run, as fmt::print's exception would.
+void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
 }  // namespace
 
 ProgressDisplay::ProgressDisplay() : terminal_(isatty(STDERR_FILENO) != 0) {}
@@ -33,10 +47,10 @@ void ProgressDisplay::erase_bar() const {
 void ProgressDisplay::on_step(const Progress& progress) {
   if (since_shown_.seconds() < (terminal_ ? 0.1 : 30)) return;
   since_shown_ = {};
-  if (!terminal_) return fmt::print(stderr, "{}\n", status(progress));
+  if (!terminal_) return show(status(progress) + '\n');
   constexpr int kWidth = 20;
-  fmt::print(stderr, "\r[{:{}}] {}\033[K", std::string(std::lround(progress.fraction * kWidth), '#'), kWidth,
-             status(progress));
+  show(fmt::format("\r[{:{}}] {}\033[K", std::string(std::lround(progress.fraction * kWidth), '#'), kWidth,
+                   status(progress)));
 }
 
 void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Scores>& val, bool /*kept*/) {
@@ -45,8 +59,7 @@ void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Sco
   since_epoch_line_ = {};
   if (!terminal_) since_shown_ = {};
   erase_bar();
-  fmt::print(stderr, "epoch {:<4}{}{}\n", progress.epoch, status(progress),
-             val ? fmt::format("  val {:.1f}%", 100 * val->all.share()) : "");
+  show(fmt::format("epoch {:<4}{}{}\n", progress.epoch, status(progress), val ? summary(*val) : ""));
 }
 
 }  // namespace shohin::cli

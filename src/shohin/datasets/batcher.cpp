@@ -1,6 +1,7 @@
 #include "shohin/datasets/batcher.h"
 
 #include <numeric>
+#include <utility>
 
 #include "shohin/core/error.h"
 
@@ -12,22 +13,27 @@ Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augm
     throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch);
 }
 
+std::span<const Index> Batcher::images_of(Index step) const {
+  return std::span(order_).subspan(step % steps_per_epoch() * batch_size_, batch_size_);
+}
+
 const Batch& Batcher::at(Index step) {
-  if (const Index epoch = step / steps_per_epoch(); epoch != epoch_) {
-    epoch_ = epoch;
+  constexpr Index kStepsAhead = 4;  // For which the disk works while the network does.
+  const Index epoch = step / steps_per_epoch();
+  const bool starts_epoch = std::exchange(epoch_, epoch) != epoch;
+  if (starts_epoch) {
     std::iota(order_.begin(), order_.end(), 0);
     Random(seed_, "order " + std::to_string(epoch)).shuffle(order_);
   }
-  Random random(seed_, "augmentation " + std::to_string(step));
-  batch_.pixels.clear();
-  batch_.settings.clear();
-  batch_.labels.clear();
-  for (const Index i : std::span(order_).subspan(step % steps_per_epoch() * batch_size_, batch_size_)) {
-    const auto image = images_.image(i);
-    batch_.pixels.insert(batch_.pixels.end(), image.begin(), image.end());
-    batch_.settings.push_back(augmentation_.draw(random, images_.image_size()));
-    batch_.labels.push_back(static_cast<float>(images_.labels()[i]));
+  const Index last = std::min(step + kStepsAhead, (epoch + 1) * steps_per_epoch() - 1);
+  for (Index later = starts_epoch ? step : step + kStepsAhead; later <= last; ++later) {
+    for (const Index image : images_of(later)) images_.store().prefetch(image);
   }
+
+  images_.gather(images_of(step), batch_);
+  Random random(seed_, "augmentation " + std::to_string(step));
+  batch_.settings.resize(batch_size_);
+  for (WarpSettings& settings : batch_.settings) settings = augmentation_.draw(random, images_.image_size());
   return batch_;
 }
 

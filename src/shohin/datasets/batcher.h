@@ -6,12 +6,6 @@
 
 namespace shohin {
 
-struct Batch {
-  std::vector<std::uint8_t> pixels;
-  std::vector<WarpSettings> settings;
-  std::vector<float> labels;
-};
-
 /// Every batch is full. The images that an epoch has left over differ from one epoch to the next.
 class Batcher {
  public:
@@ -24,6 +18,8 @@ class Batcher {
   const Batch& at(Index step);
 
  private:
+  std::span<const Index> images_of(Index step) const;
+
   const ImageCache& images_;
   Index batch_size_;
   Augmentation augmentation_;

@@ -1,31 +1,69 @@
-// Samples decoded and fitted to a network's input once, and kept in memory as bytes.
+// Samples decoded and fitted to a network's input once, with their labels.
 #pragma once
 
-#include "shohin/core/host.h"
-#include "shohin/datasets/dataset.h"
+#include "shohin/datasets/record_store.h"
+#include "shohin/datasets/sample.h"
 #include "shohin/model/preprocessing.h"
+#include "shohin/model/task.h"
 
 namespace shohin {
 
+/// Some images, as a plan takes them.
+struct Batch {
+  struct Labels {
+    std::vector<float> values;  // One for each image, or kUnknown.
+    std::vector<Bytes> planes;  // Of a dense task: for each channel, the images' planes as in label_planes.h.
+  };
+
+  Bytes pixels;
+  std::vector<WarpSettings> settings;
+  std::vector<Labels> tasks;
+};
+
+/// A label's mean and standard deviation.
+struct Spread {
+  float mean = 0, std = 1;
+};
+
 class ImageCache {
  public:
-  /// Uses only the size and channels of `preprocessing`. Throws an InputError that lists the files that cannot be read.
-  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, int threads = available_cores());
+  /// Uses only the size and channels of `preprocessing`. Keeps the labels of `tasks`, which are the samples' first.
+  /// Throws an InputError that lists the files that cannot be read.
+  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, std::vector<Task> tasks = {Task()},
+             const CacheOptions& = {});
 
-  Index size() const { return std::ssize(labels_); }
-  ImageSize image_size() const { return image_size_; }
-  const std::vector<Index>& labels() const { return labels_; }
-  std::span<const std::uint8_t> pixels() const { return pixels_; }
-  std::span<const std::uint8_t> image(Index i) const { return pixels().subspan(i * image_bytes_, image_bytes_); }
+  Index size() const { return size_; }
+  ImageSize image_size() const { return preprocessing_.size; }
+  const RecordStore& store() const { return store_; }
+  /// Of the images and the labels as a network gets them, whatever their files' names and times.
+  std::uint64_t digest() const;
+
+  /// Fills the batch's pixels and labels.
+  void gather(std::span<const Index> images, Batch&) const;
+  Image image(Index) const;
+  /// One value, or a dense task's [channel][height][width]. Any may be kUnknown.
+  std::vector<float> labels(Index image, std::size_t task) const;
+
+  // Both look at an even sample of a large set.
 
   /// Each channel's mean and standard deviation, on a scale of 0 to 1.
   Normalisation statistics() const;
+  /// The deviation is never 0.
+  Spread spread(std::size_t task) const;
 
  private:
-  ImageSize image_size_;
-  Index image_bytes_, channels_;
-  std::vector<std::uint8_t> pixels_;
-  std::vector<Index> labels_;
+  RecordStore::Contents contents(std::span<const Sample>) const;
+  void fit(const Sample&, std::span<std::uint8_t> record) const;
+  std::size_t plane_bytes(std::size_t task) const;
+  /// A record is the image, and then each dense task's planes.
+  std::size_t offset_of(std::size_t task) const;
+  Index sampling_step() const;
+
+  Preprocessing preprocessing_;
+  std::vector<Task> tasks_;
+  Index size_;
+  std::vector<float> labels_;  // [image][task]
+  RecordStore store_;
 };
 
 /// What is typical of some samples' images.

@@ -3,6 +3,29 @@
 #include "shohin/model/json.h"
 
 namespace shohin {
+namespace {
+
+void check_name(std::string_view of, const std::string& name) {
+  if (Json::parse(to_text(name)) != name) throw InputError("the {} name {} is not UTF-8; rename it", of, to_text(name));
+}
+
+void check_task(const Task& task, const Tensor& output, ImageSize size) {
+  check_name("task", task.name);
+  for (const std::string& name : task.classes) check_name("class", name);
+  if (!output) throw InputError("task '{}' has no output", task.name);
+  if (!task.has_classes() && !task.classes.empty())
+    throw InputError("task '{}' is a {}, which has no classes", task.name, task.kind_name());
+  if (task.kind == Task::Kind::tensor) return;
+  if (task.kind == Task::Kind::detection) throw InputError("task '{}' is a detection, which no model does", task.name);
+  Shape expected{1, outputs_for(task)};
+  if (task.is_dense()) expected.insert(expected.end(), {size.height, size.width});
+  if (output.shape() == expected) return;
+  throw InputError("task '{}' has {} {}, but the network's output has the shape {} and not {}", task.name,
+                   outputs_for(task), task.has_classes() ? "classes" : "value(s)", to_string(output.shape()),
+                   to_string(expected));
+}
+
+}  // namespace
 
 void Model::check() const {
   preprocessing.check();
@@ -10,25 +33,12 @@ void Model::check() const {
   if (tasks.empty() || outputs.size() != tasks.size()) {
     throw InputError("the network has {} output(s) for {} task(s)", outputs.size(), tasks.size());
   }
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    if (!outputs[i]) throw InputError("task '{}' has no output", tasks[i].name);
-    if (tasks[i].kind == Task::Kind::tensor) {
-      if (tasks[i].classes.empty()) continue;
-      throw InputError("task '{}' is a raw tensor, which has no classes", tasks[i].name);
-    }
-    for (const std::string& name : tasks[i].classes) {
-      if (Json::parse(to_text(name)) != name)
-        throw InputError("the class name {} is not UTF-8; rename it", to_text(name));
-    }
-    if (outputs[i].shape() == Shape{1, std::ssize(tasks[i].classes)}) continue;
-    throw InputError("task '{}' has {} classes, but the network's output has the shape {}", tasks[i].name,
-                     tasks[i].classes.size(), to_string(outputs[i].shape()));
-  }
+  for (std::size_t i = 0; i < tasks.size(); ++i) check_task(tasks[i], outputs[i], preprocessing.size);
 }
 
-void Model::require_classes() const {
+void Model::require_answers() const {
   for (const Task& task : tasks) {
-    if (task.kind == Task::Kind::classification) continue;
+    if (task.kind != Task::Kind::tensor) continue;
     throw InputError("the model's output '{}' is a raw tensor, with no classes to choose from; `shohin run` gives it",
                      task.name);
   }

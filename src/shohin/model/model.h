@@ -16,8 +16,11 @@ struct Model {
 
   /// Throws an InputError unless the network takes the preprocessed images and has the tasks' outputs.
   void check() const;
-  /// Throws an InputError unless every task is a classification.
-  void require_classes() const;
+  /// Throws an InputError if a task is a raw tensor.
+  void require_answers() const;
 };
+
+/// How many values a network gives for a task, for each image or each pixel. A regression's are in its label's unit.
+inline Index outputs_for(const Task& task) { return task.has_classes() ? std::ssize(task.classes) : task.channels; }
 
 }  // namespace shohin

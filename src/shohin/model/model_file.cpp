@@ -65,16 +65,20 @@ std::string write_tasks(const std::vector<Task>& tasks) {
 std::vector<Task> read_tasks(const Json& list) {
   std::vector<Task> tasks;
   for (const Json& task : list) {
-    const auto* kind = std::ranges::find(Task::kKindNames, task.at("kind").get<std::string>());
-    if (kind == Task::kKindNames.end())
-      throw VersionError("one of its tasks is of a kind unknown to this version; use a newer Shohin");
     tasks.push_back({task.at("name"), task.value("classes", Json::array()),
-                     static_cast<Task::Kind>(kind - Task::kKindNames.begin()), task.value("channels", Index{1})});
+                     task_kind_named(task.at("kind").get<std::string>()), task.value("channels", Index{1})});
   }
   return tasks;
 }
 
 }  // namespace
+
+Task::Kind task_kind_named(std::string_view name) {
+  const auto* kind = std::ranges::find(Task::kKindNames, name);
+  if (kind == Task::kKindNames.end())
+    throw VersionError("one of its tasks is of a kind unknown to this version; use a newer Shohin");
+  return static_cast<Task::Kind>(kind - Task::kKindNames.begin());
+}
 
 Bytes encode(const Model& model) {
   model.check();

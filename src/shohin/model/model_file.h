@@ -19,6 +19,9 @@ enum class Weights : std::uint8_t {
   borrowed,  // Read where they lie, so the bytes must outlast the model's parameters.
 };
 
+/// Throws a VersionError on a name that is none of Task::kKindNames.
+Task::Kind task_kind_named(std::string_view);
+
 Bytes encode(const Model&);
 Model decode_model(std::span<const std::uint8_t>, Weights = Weights::copied);
 

@@ -14,24 +14,34 @@ Index batch_for(const Preprocessing& p, Index images) {
       std::bit_floor(static_cast<std::uint64_t>(std::clamp<Index>(images, 1, std::min(most, affordable)))));
 }
 
-Tensors probabilities_of(const Model& model, const Tensor& images) {
-  model.require_classes();
+Tensors decoded_outputs(const Model& model, const Tensor& images) {
+  model.require_answers();
   return decode(model.tasks, model.network({images}));
+}
+
+Answer answer_of(const Task& task, std::span<const float> decoded) {
+  if (task.kind == Task::Kind::classification) {
+    const auto [label, score] = classify(decoded);
+    return {{static_cast<float>(label)}, score};
+  }
+  require_finite(decoded);
+  return {{decoded.begin(), decoded.end()}};
 }
 
 }  // namespace
 
 Predictor::Predictor(const Model& model, DevicePtr device, Index images)
-    : image_bytes_(model.preprocessing.image_bytes()),
+    : tasks_(model.tasks),
+      image_bytes_(model.preprocessing.image_bytes()),
       batch_(batch_for(model.preprocessing, images)),
       inputs_(model.preprocessing, batch_),
-      probabilities_(probabilities_of(model, inputs_.images)),
-      plan_(compile(std::move(device), probabilities_)) {
+      decoded_(decoded_outputs(model, inputs_.images)),
+      plan_(compile(std::move(device), decoded_)) {
   plan_.set(inputs_.settings, as_floats(std::vector<WarpSettings>(batch_)));
 }
 
-std::vector<std::vector<Classification>> Predictor::predict(std::span<const std::uint8_t> pixels) {
-  std::vector<std::vector<Classification>> results(probabilities_.size());
+std::vector<std::vector<Answer>> Predictor::predict(std::span<const std::uint8_t> pixels) {
+  std::vector<std::vector<Answer>> results;
   std::vector<std::uint8_t> batch(batch_ * image_bytes_);
   while (!pixels.empty()) {
     const std::size_t bytes = std::min(pixels.size(), batch.size());
@@ -39,12 +49,13 @@ std::vector<std::vector<Classification>> Predictor::predict(std::span<const std:
     pixels = pixels.subspan(bytes);
     plan_.set(inputs_.pixels, batch);
     plan_.run();
-    for (std::size_t task = 0; task < results.size(); ++task) {
-      const std::vector<float> all = plan_.get(probabilities_[task]);
-      const Index classes = probabilities_[task].size(1);
-      for (Index i = 0; i < static_cast<Index>(bytes) / image_bytes_; ++i) {
-        results[task].push_back(classify(std::span(all).subspan(i * classes, classes)));
-      }
+    const Index first = std::ssize(results);
+    results.resize(first + bytes / image_bytes_);
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      const std::vector<float> all = plan_.get(decoded_[task]);
+      const Index each = decoded_[task].elements() / batch_;
+      for (Index i = 0; first + i < std::ssize(results); ++i)
+        results[first + i].push_back(answer_of(tasks_[task], std::span(all).subspan(i * each, each)));
     }
   }
   return results;

@@ -6,19 +6,34 @@
 
 namespace shohin {
 
+/// What a model says about one image in one task.
+struct Answer {
+  /// In the form of the task's labels: a class's number or a value, and for a dense task [channel][height][width] of
+  /// those at the input's size.
+  std::vector<float> values;
+  float score = 1;  // In a classification, the class's probability.
+
+  Index label() const { return static_cast<Index>(values[0]); }
+};
+
 class Predictor {
  public:
-  /// Suits about `images` images a call, though any number works. It follows later changes to the weights.
-  /// Throws an InputError unless every task is a classification.
+  /// Suits about `images` images in all, though any number works. It follows later changes to the weights.
+  /// Throws an InputError if a task is a raw tensor.
   Predictor(const Model&, DevicePtr, Index images);
 
-  /// `pixels` holds images as Preprocessing::fit writes them. The result is indexed [task][image].
-  std::vector<std::vector<Classification>> predict(std::span<const std::uint8_t> pixels);
+  /// How many images it computes at a time.
+  Index batch() const { return batch_; }
+  const std::vector<Task>& tasks() const { return tasks_; }
+
+  /// `pixels` holds images as Preprocessing::fit writes them. The result is indexed [image][task].
+  std::vector<std::vector<Answer>> predict(std::span<const std::uint8_t> pixels);
 
  private:
+  std::vector<Task> tasks_;
   Index image_bytes_, batch_;
   ImageBatch inputs_;
-  Tensors probabilities_;
+  Tensors decoded_;
   Plan plan_;
 };
 

@@ -51,7 +51,8 @@ Checkpoint::Checkpoint(std::filesystem::path file) : file_(std::move(file)) {
     if (contents.metadata.contains("shohin.format")) {
       const Model model = decode_model(bytes);
       for (const Parameter& p : model.network.parameters()) {
-        if (p.kind() != Parameter::Kind::constant) tensors_[p.name()] = {p.shape(), p.read()};
+        if (p.kind() != Parameter::Kind::constant && !p.name().starts_with(kHeadsScope))
+          tensors_[p.name()] = {p.shape(), p.read()};
       }
       architecture_ = model.architecture;
       preprocessing_ = model.preprocessing;

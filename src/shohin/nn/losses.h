@@ -17,4 +17,11 @@ Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
 Tensor l1_loss(const Tensor& outputs, const Tensor& targets);
 Tensor l2_loss(const Tensor& outputs, const Tensor& targets);
 
+// For partly labelled data. `known` has the shape of the labels, and is 1 where there is one and 0 elsewhere. Each loss
+// is the mean over those, and 0 if there are none. The other labels must be finite.
+
+/// `labels` has the shape of `logits`, with 1 for the classes.
+Tensor masked_cross_entropy(const Tensor& logits, const Tensor& labels, const Tensor& known, float smoothing = 0);
+Tensor masked_l1_loss(const Tensor& outputs, const Tensor& targets, const Tensor& known);
+
 }  // namespace shohin

@@ -1,6 +1,5 @@
 #include "shohin/nn/mobilenet.h"
 
-#include "shohin/core/error.h"
 #include "shohin/nn/parts.h"
 
 namespace shohin {
@@ -13,7 +12,6 @@ struct Block {
 constexpr Block kBlocks[] = {{64, 1},  {128, 2}, {128, 1}, {256, 2}, {256, 1},  {512, 2}, {512, 1},
                              {512, 1}, {512, 1}, {512, 1}, {512, 1}, {1024, 2}, {1024, 1}};
 constexpr Index kDecoderChannels[] = {512, 256, 128, 64, 32};
-constexpr Index kTotalStride = 32;
 
 Tensor trunk(const Scope& s, Tensor x, double width) {
   x = relu6(conv_bn(s / "stem", x, scaled(32, width), {.kernel = 3, .stride = 2}));
@@ -32,15 +30,11 @@ Tensor mobilenet(const Scope& s, const Tensor& images, Index classes, double wid
 }
 
 Tensor mobilenet_dense(const Scope& s, const Tensor& images, Index channels, double width) {
-  if (images.size(2) % kTotalStride != 0 || images.size(3) % kTotalStride != 0) {
-    throw InputError("mobilenet-dense needs sides that are multiples of {}, not {}x{}", kTotalStride, images.size(3),
-                     images.size(2));
-  }
   Tensor x = trunk(s, images, width);
   for (Index i = 0; const Index out : kDecoderChannels) {
     x = relu(transposed_conv(s / "up" / ++i, x, scaled(out, width), {.kernel = 3, .stride = 2, .bias = true}));
   }
-  return transposed_conv(s / "head", x, channels, {.kernel = 3, .bias = true});
+  return dense_head(s / "head", x, channels, images);
 }
 
 }  // namespace shohin

@@ -7,7 +7,7 @@ namespace shohin {
 
 Tensor mobilenet(const Scope&, const Tensor& images, Index classes, double width = 1);
 
-/// Gives `channels` maps at the size of the images, whose sides must be multiples of 32.
+/// Gives `channels` maps at the size of the images.
 Tensor mobilenet_dense(const Scope&, const Tensor& images, Index channels, double width = 1);
 
 }  // namespace shohin

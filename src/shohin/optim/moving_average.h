@@ -15,6 +15,8 @@ class MovingAverage {
 
   /// Call before each run of the plan. The average is unbiased: the starting values have no share in it.
   void prepare(Plan&);
+  /// For averages that were given the values that this many steps left.
+  void resume_after(Index steps) { steps_ = steps; }
 
   /// Exchanges the parameters' values with their averages. A second call undoes the first.
   void swap();

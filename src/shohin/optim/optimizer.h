@@ -29,6 +29,8 @@ class Optimizer {
 
   /// Sets the learning rate and runs `plan`, which must have been compiled from `with_step`.
   void step(Plan& plan, float rate);
+  /// For moments that were given the values that this many steps left.
+  void resume_after(Index steps) { steps_ = steps; }
 
  private:
   OptimizerOptions options_;

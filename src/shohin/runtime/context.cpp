@@ -37,6 +37,36 @@ std::size_t find_task(const Model& model, const char* name) {
   throw ArgumentError("the model has no task '{}'; it has{}", name, names);
 }
 
+struct Result {
+  const Task& task;
+  std::span<const float> decoded;
+};
+
+Result result_of(shohin_context* context, const char* name, Task::Kind kind) {
+  const std::size_t index = find_task(required(context, "context").model(), name);
+  const Task& task = context->model().tasks[index];
+  if (task.kind != kind) {
+    throw ArgumentError("task '{}' is no {} but a {}; use shohin_get_tensor, or that kind's own function", task.name,
+                        Task::kKindNames.at(static_cast<std::size_t>(kind)), task.kind_name());
+  }
+  const std::span<const float> decoded = context->decoded(index);
+  require_finite(decoded);
+  return {task, decoded};
+}
+
+template <class Value>
+void get_dense(shohin_context* context, const char* name, Task::Kind kind, ImageSize size, Value* out, size_t count) {
+  const auto [task, decoded] = result_of(context, name, kind);
+  const ImageSize own = context->model().preprocessing.size;
+  const std::size_t channels = decoded.size() / (own.width * own.height);
+  if (size.width < 1 || size.height < 1 || count % channels != 0 ||
+      count / channels != static_cast<std::size_t>(size.width * size.height)) {
+    throw ArgumentError("{} channel(s) of {}x{} do not fill an array of {}", channels, size.width, size.height, count);
+  }
+  if (task.classes.size() > UINT16_MAX) throw ArgumentError("task '{}' has too many classes for a mask", task.name);
+  stretch_map(decoded, own, size, &required(out, "the array"));
+}
+
 }  // namespace
 }  // namespace shohin::runtime
 
@@ -69,15 +99,25 @@ shohin_status shohin_run_tensor(shohin_context* context, const float* values, si
 
 shohin_status shohin_get_classification(shohin_context* context, const char* task, shohin_classification* result) {
   return guarded([&] {
-    const std::size_t index = find_task(required(context, "context").model(), task);
-    const Task& found = context->model().tasks[index];
-    if (found.kind != Task::Kind::classification)
-      throw ArgumentError("task '{}' is no classification; use shohin_get_tensor", found.name);
-    const std::span<const float> scores = context->decoded(index);
+    const auto [found, scores] = result_of(context, task, Task::Kind::classification);
     const auto [label, score] = classify(scores);
     required(result, "result") = {found.classes[label].c_str(), static_cast<size_t>(label), score, scores.size(),
                                   scores.data()};
   });
+}
+
+shohin_status shohin_get_value(shohin_context* context, const char* task, float* value) {
+  return guarded([&] { required(value, "value") = result_of(context, task, Task::Kind::regression).decoded[0]; });
+}
+
+shohin_status shohin_get_mask(shohin_context* context, const char* task, int32_t width, int32_t height,
+                              uint16_t* classes, size_t count) {
+  return guarded([&] { get_dense(context, task, Task::Kind::segmentation, {width, height}, classes, count); });
+}
+
+shohin_status shohin_get_maps(shohin_context* context, const char* task, int32_t width, int32_t height, float* values,
+                              size_t count) {
+  return guarded([&] { get_dense(context, task, Task::Kind::dense_regression, {width, height}, values, count); });
 }
 
 shohin_status shohin_get_tensor(shohin_context* context, const char* task, shohin_tensor* result) {

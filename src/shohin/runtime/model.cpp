@@ -7,7 +7,10 @@ namespace shohin::runtime {
 namespace {
 
 static_assert(static_cast<int>(Task::Kind::classification) == SHOHIN_CLASSIFICATION &&
-              static_cast<int>(Task::Kind::tensor) == SHOHIN_TENSOR);
+              static_cast<int>(Task::Kind::tensor) == SHOHIN_TENSOR &&
+              static_cast<int>(Task::Kind::regression) == SHOHIN_REGRESSION &&
+              static_cast<int>(Task::Kind::dense_regression) == SHOHIN_DENSE_REGRESSION &&
+              static_cast<int>(Task::Kind::segmentation) == SHOHIN_SEGMENTATION);
 
 DeployOptions options_from(const shohin_model_options* given) {
   const shohin_model_options chosen = settings(given);

@@ -64,7 +64,14 @@ shohin_status shohin_model_open_memory(const void* bytes, size_t size, const sho
 /* Its contexts stay usable. NULL is allowed. */
 void shohin_model_close(shohin_model* model);
 
-typedef enum shohin_task_kind { SHOHIN_CLASSIFICATION = 0, SHOHIN_TENSOR = 1 } shohin_task_kind;
+/* Each kind's results come from the function beside it. */
+typedef enum shohin_task_kind {
+  SHOHIN_CLASSIFICATION = 0,   /* shohin_get_classification */
+  SHOHIN_TENSOR = 1,           /* shohin_get_tensor */
+  SHOHIN_REGRESSION = 2,       /* shohin_get_value */
+  SHOHIN_DENSE_REGRESSION = 3, /* shohin_get_maps */
+  SHOHIN_SEGMENTATION = 4      /* shohin_get_mask */
+} shohin_task_kind;
 
 /* One of the network's outputs. */
 typedef struct shohin_task {
@@ -158,6 +165,19 @@ typedef struct shohin_classification {
 
 shohin_status shohin_get_classification(shohin_context* context, const char* task, shohin_classification* result);
 
+/* In the unit of the labels that it learnt from. */
+shohin_status shohin_get_value(shohin_context* context, const char* task, float* value);
+
+/* Both fill memory of yours, and stretch the result to `width` by `height` by nearest neighbour. Give the frame's size
+ * for its own pixels. `count` is the length of the array, and must be just what the result takes. */
+
+/* Each pixel's position among the task's classes, as [height][width]. */
+shohin_status shohin_get_mask(shohin_context* context, const char* task, int32_t width, int32_t height,
+                              uint16_t* classes, size_t count);
+/* Values in the labels' unit, as [channels][height][width]. The task's `shape[1]` is the number of channels. */
+shohin_status shohin_get_maps(shohin_context* context, const char* task, int32_t width, int32_t height, float* values,
+                              size_t count);
+
 typedef struct shohin_tensor {
   const float* values; /* Row-major. */
   size_t count;
@@ -165,7 +185,7 @@ typedef struct shohin_tensor {
   const int64_t* shape;
 } shohin_tensor;
 
-/* The network's raw output, for a task of any kind. A classification's are its logits. */
+/* The network's raw output, for a task of any kind. Where the task has classes, these are logits. */
 shohin_status shohin_get_tensor(shohin_context* context, const char* task, shohin_tensor* result);
 
 #ifdef __cplusplus

@@ -14,7 +14,6 @@ namespace {
 
 constexpr int kWarmupSteps = 3;
 constexpr Index kFewestSteps = 5;
-constexpr double kDefaultSeconds = 2;
 
 /// The nearest-rank quantile.
 double quantile(std::vector<double> values, double share) {
@@ -58,7 +57,7 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   std::vector<double> seconds;
   const Stopwatch total;
   while (options.steps > 0 ? std::ssize(seconds) < options.steps
-                           : std::ssize(seconds) < kFewestSteps || total.seconds() < kDefaultSeconds) {
+                           : std::ssize(seconds) < kFewestSteps || total.seconds() < options.seconds) {
     const Stopwatch watch;
     step();
     seconds.push_back(watch.seconds());

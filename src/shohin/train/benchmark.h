@@ -9,7 +9,8 @@ namespace shohin {
 struct BenchmarkOptions {
   Shape input;
   bool train = false;  // Forward, loss, backward and Adam, which changes the weights. Otherwise the network alone.
-  Index steps = 0;     // 0: as many as fit in about two seconds, and at least five.
+  Index steps = 0;     // If 0, at least five, and as many as fit
+  double seconds = 2;  // in about this time.
   bool profile = false;
 };
 

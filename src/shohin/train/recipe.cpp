@@ -15,17 +15,24 @@ using Method = OptimizerOptions::Method;
 
 constexpr Index kSmallSide = 48;  // Up to here images keep their size, and get resnet9.
 constexpr Index kLargestSide = 128;
+constexpr Index kLargestDenseSide = 256;
 constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as the forward pass.
 
 /// The multiply-adds of a run that is given no length: a few minutes on two cores.
 /// It does not depend on the machine, so neither does the result.
 constexpr double kDefaultBudget = 2e13;
 
-/// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps.
-double ample_epochs(Index images) { return std::clamp(5000 / std::sqrt(static_cast<double>(images)), 8.0, 200.0); }
+bool is_dense(const Circumstances& c) { return std::ranges::any_of(c.tasks, &Task::is_dense); }
+
+/// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps, but
+/// an image with a label for each pixel teaches more than one with a class.
+double ample_epochs(const Circumstances& c) {
+  return std::clamp((is_dense(c) ? 2000 : 5000) / std::sqrt(static_cast<double>(c.images)), 8.0, 200.0);
+}
 
 constexpr double kFewestTuningEpochs = 3;
-constexpr double kTuningShare = 0.05;  // Of the epochs that are ample from scratch.
+constexpr double kTuningShare = 0.05;       // Of the epochs that are ample from scratch.
+constexpr double kDenseTuningShare = 0.25;  // A decoder starts from nothing.
 constexpr Index kPretrainedStride = 32;
 constexpr float kHeadRateFactor = 10;  // A new head has far to go, and the layers before it do not.
 
@@ -45,16 +52,37 @@ float default_rate(Method method, const Circumstances& c) {
 }
 
 double default_epochs(const Circumstances& c, double affordable) {
-  if (!is_pretrained(c)) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c.images));
-  return std::max(kFewestTuningEpochs, std::min(affordable, kTuningShare * ample_epochs(c.images)));
+  if (!is_pretrained(c)) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c));
+  return std::max(kFewestTuningEpochs,
+                  std::min(affordable, (is_dense(c) ? kDenseTuningShare : kTuningShare) * ample_epochs(c)));
 }
 
-Index default_batch(Index images) { return images < 4000 ? 32 : 64; }
+Index default_batch(const Circumstances& c) { return is_dense(c) ? 16 : c.images < 4000 ? 32 : 64; }
 
 /// A long run would learn its images by heart, and a short one has no time for harder ones. Shifts are all:
 /// adding affine:10 and cutout:12 cost five points of val accuracy on 800 CIFAR images.
 Augmentation default_augmentation(const Circumstances& c, ImageSize size, double epochs) {
+  // A number may be a position, which a shift would falsify.
+  if (!c.may_flip && std::ranges::count(c.tasks, Task::Kind::regression, &Task::kind) > 0) return {};
   return {.flip = c.may_flip, .shift = std::max<Index>(1, std::min(size.width, size.height) / (epochs >= 50 ? 8 : 16))};
+}
+
+void check_augmentation(const Augmentation& a, const Circumstances& c, ImageSize size) {
+  if (a.shift >= std::min(size.width, size.height) || a.cutout >= 2 * std::max(size.width, size.height)) {
+    throw InputError("the augmentation {} would leave nothing of an image of {}x{}", a.to_string(), size.width,
+                     size.height);
+  }
+  for (const Task& task : c.tasks) {
+    if ((a.flip || a.affine > 0) && task.channels == 3 && task.name.starts_with("normal"))
+      throw InputError("flip and affine would falsify the directions in '{}'; use shift or cutout", task.name);
+  }
+}
+
+float label_smoothing(const Wishes& wishes, const Circumstances& c) {
+  if (wishes.label_smoothing && std::ranges::none_of(c.tasks, &Task::has_classes))
+    throw InputError("--label-smoothing applies to classes, and no task has any");
+  const bool classifies = std::ranges::count(c.tasks, Task::Kind::classification, &Task::kind) > 0;
+  return wishes.label_smoothing.value_or(classifies ? 0.1F : 0);
 }
 
 /// AdamW forgets a step after 1 / (rate * decay) more. A quarter of the run suits short and long ones alike,
@@ -73,7 +101,8 @@ double budget(const Wishes& wishes, const Circumstances& c) {
 
 ImageSize choose_size(const Circumstances& c) {
   const auto [width, height] = c.survey.size;
-  const double shrink = std::min(1.0, static_cast<double>(kLargestSide) / static_cast<double>(std::max(width, height)));
+  const Index largest = is_dense(c) ? kLargestDenseSide : kLargestSide;
+  const double shrink = std::min(1.0, static_cast<double>(largest) / static_cast<double>(std::max(width, height)));
   // Both families halve their input at least three times.
   const Index grain = shrink < 1 ? 16 : 1;
   const auto fitted = [&](Index side) {
@@ -102,7 +131,7 @@ std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSi
   const bool small = std::max(size.width, size.height) <= kSmallSide && std::min(size.width, size.height) >= 8;
   const std::string family = small ? "resnet9" : "resnet18";
   const auto images = static_cast<double>(c.images);
-  const double affordable = budget(wishes, c) / (kPassesPerStep * images * ample_epochs(c.images));
+  const double affordable = budget(wishes, c) / (kPassesPerStep * images * ample_epochs(c));
   // Cost grows with the square of the width, so one narrow network prices them all.
   constexpr double kNarrowest = 0.125;
   const Graph probe = find_in_zoo(fmt::format("{}:{}", family, kNarrowest))
@@ -128,15 +157,10 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   const double epochs = wishes.seconds ? affordable : static_cast<double>(r.epochs);
 
   const auto fitting = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(c.images)));
-  r.batch = wishes.batch.value_or(std::min(default_batch(c.images), fitting));
+  r.batch = wishes.batch.value_or(std::min(default_batch(c), fitting));
   r.augmentation = wishes.augmentation.value_or(default_augmentation(c, size, epochs));
-  if (const Augmentation& a = r.augmentation;
-      wishes.augmentation &&
-      (a.shift >= std::min(size.width, size.height) || a.cutout >= 2 * std::max(size.width, size.height))) {
-    throw InputError("the augmentation {} would leave nothing of an image of {}x{}", a.to_string(), size.width,
-                     size.height);
-  }
-  r.label_smoothing = wishes.label_smoothing.value_or(0.1F);
+  if (wishes.augmentation) check_augmentation(r.augmentation, c, size);
+  r.label_smoothing = label_smoothing(wishes, c);
   r.average_decay = wishes.average_decay.value_or(0);
 
   const Method method = wishes.optimizer.value_or(Method::adamw);

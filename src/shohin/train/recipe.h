@@ -10,6 +10,8 @@
 
 namespace shohin {
 
+inline constexpr std::array kOptimizerNames{"sgd", "adam", "adamw"};  // In the order of their enum.
+
 struct Recipe {
   Index epochs = 0;    // If 0, the run lasts
   double seconds = 0;  // this long, loading and scoring included.
@@ -44,6 +46,7 @@ struct Circumstances {
   Parameters new_head;     // Of a pretrained network.
   bool has_batch_norm = true;
   double weight_scale = 0;  // The root mean square of its kernels and matrices.
+  std::vector<Task> tasks = {Task()};
 };
 
 ImageSize choose_size(const Circumstances&);

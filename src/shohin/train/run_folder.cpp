@@ -1,9 +1,15 @@
 #include "shohin/train/run_folder.h"
 
-#include <fstream>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "shohin/core/error.h"
-#include "shohin/model/model_file.h"
+#include "shohin/report/csv.h"
+#include "shohin/train/depiction.h"
+#include "shohin/train/scores.h"
 
 namespace shohin {
 namespace {
@@ -11,30 +17,60 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDefaultParent = "runs";
-constexpr std::string_view kSettingsFile = "settings.toml";
-constexpr std::string_view kMetricsFile = "metrics.csv";
 
-void check_unused(const fs::path& path) {
-  std::error_code error;
-  if (fs::exists(path, error) && !(fs::is_directory(path, error) && fs::is_empty(path, error))) {
-    throw InputError("{} exists, and a run never overwrites anything; give --out a new or empty folder", path.string());
+/// Whether it is one of a run's files, left half written by a process that was killed.
+bool is_partial(const fs::directory_entry& entry) {
+  using R = RunFolder;
+  const std::array files{R::kModelFile,   R::kCheckpointFile, R::kSettingsFile, R::kSplitsFile,
+                         R::kMetricsFile, R::kScoresFile,     R::kReportFile};
+  return entry.path().extension() == ".partial" && std::ranges::count(files, entry.path().stem().stem().string()) > 0;
+}
+
+std::string cell(float value) { return is_known(value) ? fmt::format("{:.6g}", value) : ""; }
+
+std::string metrics_table(const std::vector<EpochRecord>& epochs, const std::vector<Task>& tasks) {
+  const bool several = tasks.size() > 1;
+  std::vector<std::string> cells{"epoch", "seconds", "learning_rate", "loss"};
+  for (const Task& task : tasks)
+    cells.push_back(fmt::format("val_{}{}", several ? task.name + '_' : "", main_metric(task)));
+  for (std::size_t t = 0; several && t < tasks.size(); ++t) cells.push_back("loss_" + tasks[t].name);
+  cells.emplace_back("data_wait");
+  std::string text = csv_row(cells);
+  for (Index number = 1; const EpochRecord& epoch : epochs) {
+    cells = {std::to_string(number++), fmt::format("{:.2f}", epoch.seconds), cell(epoch.rate), cell(epoch.loss())};
+    std::ranges::transform(epoch.val, std::back_inserter(cells), cell);
+    if (several) std::ranges::transform(epoch.losses, std::back_inserter(cells), cell);
+    cells.push_back(fmt::format("{:.4f}", epoch.data_wait));
+    text += csv_row(cells);
   }
+  return text;
 }
 
 }  // namespace
 
-void RunFolder::check_place(const fs::path& path, const fs::path& data) {
-  check_unused(path);
-  const fs::path place = path.empty() ? kDefaultParent : path;
+void require_new_or_empty(const fs::path& folder, std::string_view option) {
+  std::error_code error;
+  if (!fs::exists(folder, error)) return;
+  if (fs::is_directory(folder, error) && std::ranges::all_of(fs::directory_iterator(folder), is_partial)) return;
+  throw InputError("{} exists, and Shohin never overwrites anything; give {} a new or empty folder", folder.string(),
+                   option);
+}
+
+void require_outside(const fs::path& place, const fs::path& data, std::string_view option) {
   std::error_code error;
   for (fs::path above = fs::weakly_canonical(fs::absolute(place), error); above.has_relative_path();
        above = above.parent_path()) {
     if (fs::equivalent(above, data, error))
-      throw InputError("{} lies inside the dataset; give --out a folder elsewhere", place.string());
+      throw InputError("{} lies inside the dataset; give {} a folder elsewhere", place.string(), option);
   }
 }
 
-RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move(path)) {
+void RunFolder::check_place(const fs::path& path, const fs::path& data) {
+  require_new_or_empty(path, "--out");
+  require_outside(path.empty() ? kDefaultParent : path, data, "--out");
+}
+
+RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move(path)), is_new_(true) {
   std::error_code error;
   if (path_.empty()) {
     // Creating the folder is what claims it, so runs that start together get one each.
@@ -42,32 +78,66 @@ RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move
       path_ = fs::path(kDefaultParent) / std::to_string(number);
     }
   } else {
-    check_unused(path_);
+    require_new_or_empty(path_, "--out");
     fs::create_directories(path_, error);
   }
   if (error) throw InputError("cannot create {}: {}; give --out another folder", path_.string(), error.message());
+  claim();
   write_file_atomically(path_ / kSettingsFile, settings);
-  append_metrics("epoch,seconds,learning_rate,loss,val_accuracy");
+}
+
+RunFolder::RunFolder(fs::path path) : path_(std::move(path)), is_new_(false) {
+  // The checkpoint is written before the model, so a model without one is all that is left of its run.
+  if (!has(kCheckpointFile) && has(kModelFile)) {
+    throw InputError("{} has no {}; to train its model further, give it as --model", path_.string(), kCheckpointFile);
+  }
+  claim();
 }
 
 RunFolder::~RunFolder() {
-  if (recorded_) return;
-  std::error_code ignored;
-  for (const std::string_view file : {kSettingsFile, kMetricsFile}) fs::remove(path_ / file, ignored);
+  if (std::error_code ignored; is_new_ && !has(kCheckpointFile)) {
+    for (const std::string_view file : {kSettingsFile, kSplitsFile}) fs::remove(path_ / file, ignored);
+  }
+  close(lock_);
 }
 
-void RunFolder::append_metrics(std::string_view line) const {
-  const fs::path path = path_ / kMetricsFile;
-  if (!(std::ofstream(path, std::ios::app) << line << '\n' << std::flush))
-    throw InputError("cannot write {}", path.string());
+/// The system lets go of the lock however the process ends. A file system that has no locks goes without.
+void RunFolder::claim() {
+  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(lock_);
+    throw InputError("{} belongs to a run that is still going", path_.string());
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (is_partial(entry)) fs::remove(entry);
+  }
 }
 
-void RunFolder::record(const Progress& p, const std::optional<Scores>& val) {
-  recorded_ = true;
-  append_metrics(fmt::format("{},{:.2f},{:.6g},{:.6g},{}", p.epoch, p.seconds, p.rate, p.loss,
-                             val ? fmt::format("{:.6g}", val->all.share()) : ""));
+bool RunFolder::has(std::string_view file) const {
+  std::error_code error;
+  return fs::exists(path_ / file, error);
 }
 
-void RunFolder::save(const Model& model) const { save_model(model, model_path()); }
+void RunFolder::write_splits(const Dataset& dataset) const {
+  std::vector<std::string> cells{"image", "split"};
+  for (const Task& task : dataset.tasks) cells.push_back(task.name);
+  std::string text = csv_row(cells);
+  for (const Split split : {kTrain, kVal, kTest}) {
+    for (const Sample& sample : dataset.splits[split]) {
+      cells = {sample.file, kSplitNames.at(split)};
+      for (std::size_t t = 0; const Task& task : dataset.tasks) {
+        cells.push_back(task.is_dense() ? sample.maps[t].path : label_text(task, sample.labels[t]));
+        ++t;
+      }
+      text += csv_row(cells);
+    }
+  }
+  write_file_atomically(path_ / kSplitsFile, text);
+}
+
+void RunFolder::save(const RunState& state, const std::vector<Task>& tasks) const {
+  save_checkpoint(state, path_ / kCheckpointFile);
+  write_file_atomically(path_ / kMetricsFile, metrics_table(state.epochs, tasks));
+}
 
 }  // namespace shohin

@@ -1,37 +1,57 @@
-// The folder that a run writes: model.safetensors, settings.toml and metrics.csv.
+// The folder that a run writes. Each file is replaced whole, so a crash or a full disk loses nothing already saved.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
-#include "shohin/train/trainer.h"
+#include "shohin/datasets/dataset.h"
+#include "shohin/model/model.h"
+#include "shohin/train/run_state.h"
 
 namespace shohin {
 
 class RunFolder {
  public:
   static constexpr std::string_view kModelFile = "model.safetensors";
+  static constexpr std::string_view kCheckpointFile = "checkpoint.safetensors";
+  static constexpr std::string_view kSettingsFile = "settings.toml";
+  static constexpr std::string_view kSplitsFile = "splits.csv";
+  static constexpr std::string_view kMetricsFile = "metrics.csv";
+  static constexpr std::string_view kScoresFile = "scores.json";
+  static constexpr std::string_view kReportFile = "report.html";
 
   /// Throws an InputError unless a run on `data` may go into `path`, as the constructor takes it.
   /// A new run never overwrites an old one, and never writes into its dataset.
   static void check_place(const std::filesystem::path& path, const std::filesystem::path& data);
 
-  /// Creates `path` or, if that is empty, the first free one of runs/1, runs/2 and so on.
+  /// For a new run. Creates `path` or, if that is empty, the first free one of runs/1, runs/2 and so on.
   RunFolder(std::filesystem::path path, std::string_view settings);
+  /// To resume the run in it. Throws an InputError if there is none, or if it is still running.
+  explicit RunFolder(std::filesystem::path path);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
-  /// A run that failed before its first epoch ended takes its two files with it, so that it can be tried again.
+  /// A new run that failed before its first checkpoint takes its files with it, so that it can be tried again.
   ~RunFolder();
 
-  std::filesystem::path model_path() const { return path_ / kModelFile; }
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(std::string_view file) const { return path_ / file; }
+  bool has(std::string_view file) const;
 
-  void record(const Progress&, const std::optional<Scores>& val);
-  void save(const Model&) const;
+  void write_splits(const Dataset&) const;
+  /// Writes the checkpoint and the metrics.
+  void save(const RunState&, const std::vector<Task>&) const;
 
  private:
-  void append_metrics(std::string_view line) const;
+  void claim();
 
   std::filesystem::path path_;
-  bool recorded_ = false;
+  bool is_new_;
+  int lock_ = -1;
 };
+
+// Both throw an InputError that names `option`.
+
+void require_new_or_empty(const std::filesystem::path& folder, std::string_view option);
+void require_outside(const std::filesystem::path& place, const std::filesystem::path& data, std::string_view option);
 
 }  // namespace shohin

@@ -1,31 +1,162 @@
 #include "shohin/train/scores.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "shohin/core/error.h"
 
 namespace shohin {
+namespace {
 
-double Scores::standard_error() const {
-  // One more right and one more wrong answer keep the error of a perfect score above zero.
-  const double share = Tally{all.images + 2, all.correct + 1}.share();
-  return std::sqrt(share * (1 - share) / static_cast<double>(all.images));
+/// Of values with their counts.
+double mean_distance_from_median(std::vector<std::pair<double, Index>> values, Index count) {
+  std::ranges::sort(values);
+  auto median = values.begin();
+  for (Index below = median->second; 2 * below < count; below += median->second) ++median;
+  double total = 0;
+  for (const auto& [value, times] : values) total += std::abs(value - median->first) * static_cast<double>(times);
+  return total / static_cast<double>(count);
 }
 
-Scores score(Predictor& predictor, const ImageCache& images, Index classes) {
-  Scores scores{.classes = std::vector<Scores::Tally>(classes)};
-  const std::vector<Classification> answers = predictor.predict(images.pixels())[0];
-  for (Index i = 0; i < images.size(); ++i) {
-    const Index label = images.labels()[i];
-    for (Scores::Tally* tally : {&scores.all, &scores.classes[label]}) {
-      ++tally->images;
-      tally->correct += answers[i].label == label ? 1 : 0;
+double mean_iou(const std::vector<ClassTally>& classes) {
+  double total = 0;
+  double present = 0;
+  for (const ClassTally& tally : classes) {
+    if (tally.labelled + tally.answered > 0) total += tally.iou(), ++present;
+  }
+  return total / present;
+}
+
+}  // namespace
+
+std::string Metric::to_string() const {
+  return is_share ? fmt::format("{:.2f}%", 100 * value) : fmt::format("{:.4g}", value);
+}
+
+std::string_view main_metric(const Task& task) {
+  return !task.has_classes() ? "mae" : task.is_dense() ? "miou" : "accuracy";
+}
+
+void TaskScore::add(Index image, std::span<const float> labels, const Answer& answer) {
+  double error = 0;
+  Index known = 0;
+  auto cell = confusion_.end();  // Neighbouring pixels mostly share one.
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (!is_known(labels[i])) continue;
+    ++known;
+    if (task_.has_classes()) {
+      const std::pair pair(static_cast<Index>(labels[i]), static_cast<Index>(answer.values[i]));
+      if (cell == confusion_.end() || cell->first != pair) cell = confusion_.try_emplace(pair).first;
+      ++cell->second;
+      error += pair.first == pair.second ? 0 : 1;
+    } else {
+      error += std::abs(labels[i] - answer.values[i]);
+      if (!task_.is_dense()) continue;
+      const auto bin = static_cast<std::size_t>(labels[i]);
+      if (bin >= histogram_.size()) histogram_.resize(bin + 1);
+      ++histogram_[bin];
     }
   }
+  if (known == 0) return;
+  total_error_ += error;
+  labels_ += known;
+  verdicts_.push_back(
+      {image, static_cast<float>(error / static_cast<double>(known)), labels[0], answer.values[0], answer.score});
+}
+
+std::vector<ClassTally> TaskScore::classes() const {
+  std::vector<ClassTally> tallies(task_.classes.size());
+  for (const auto& [pair, count] : confusion_) {
+    tallies[pair.first].labelled += count;
+    tallies[pair.second].answered += count;
+    if (pair.first == pair.second) tallies[pair.first].correct += count;
+  }
+  return tallies;
+}
+
+std::vector<Metric> TaskScore::metrics() const {
+  if (!task_.has_classes()) return {{main_metric(task_), mean_error(), false}};
+  const Metric accuracy{"accuracy", (static_cast<double>(labels_) - total_error_) / static_cast<double>(labels_)};
+  if (!task_.is_dense()) return {accuracy};
+  return {{main_metric(task_), mean_iou(classes())}, accuracy};
+}
+
+Metric TaskScore::baseline() const {
+  if (task_.has_classes()) {
+    const Index commonest = std::ranges::max(classes(), {}, &ClassTally::labelled).labelled;
+    return {"accuracy", static_cast<double>(commonest) / static_cast<double>(labels_)};
+  }
+  std::vector<std::pair<double, Index>> values;
+  for (const Index count : histogram_) values.emplace_back(values.size(), count);
+  if (!task_.is_dense()) {
+    for (const Verdict& verdict : verdicts_) values.emplace_back(verdict.label, 1);
+  }
+  return {main_metric(task_), mean_distance_from_median(std::move(values), labels_), false};
+}
+
+double TaskScore::unit_of_error() const {
+  const double guess = task_.has_classes() ? 1 : baseline().value;
+  return guess > 0 ? guess : 1;
+}
+
+double TaskScore::merit() const {
+  return task_.has_classes() ? metrics()[0].value : 1 - mean_error() / unit_of_error();
+}
+
+double TaskScore::standard_error() const {
+  const auto images = static_cast<double>(verdicts_.size());
+  if (task_.kind == Task::Kind::classification) {
+    // One more right and one more wrong answer keep the error of a perfect score above zero.
+    const double wrong = (total_error_ + 1) / (images + 2);
+    return std::sqrt(wrong * (1 - wrong) / images);
+  }
+  double squares = 0;
+  for (const Verdict& verdict : verdicts_) squares += std::pow(verdict.error - mean_error(), 2);
+  return std::sqrt(squares) / images / unit_of_error();
+}
+
+double Scores::merit() const {
+  double total = 0;
+  double scored = 0;
+  for (const TaskScore& task : tasks) {
+    if (!task.verdicts().empty()) total += task.merit(), ++scored;
+  }
+  return total / scored;
+}
+
+double Scores::standard_error() const {
+  double squares = 0;
+  double scored = 0;
+  for (const TaskScore& task : tasks) {
+    if (!task.verdicts().empty()) squares += std::pow(task.standard_error(), 2), ++scored;
+  }
+  return std::sqrt(squares) / scored;
+}
+
+void predict_each(Predictor& predictor, const ImageCache& images,
+                  const std::function<void(Index, const std::vector<Answer>&)>& take) {
+  Batch batch;
+  for (Index first = 0; first < images.size(); first += predictor.batch()) {
+    std::vector<Index> some(std::min(predictor.batch(), images.size() - first));
+    std::iota(some.begin(), some.end(), first);
+    images.gather(some, batch);
+    for (Index i = first; const std::vector<Answer>& answers : predictor.predict(batch.pixels)) take(i++, answers);
+  }
+}
+
+Scores score(Predictor& predictor, const ImageCache& images) {
+  Scores scores{images.size()};
+  for (const Task& task : predictor.tasks()) scores.tasks.emplace_back(task);
+  predict_each(predictor, images, [&](Index i, const std::vector<Answer>& answers) {
+    for (std::size_t t = 0; t < answers.size(); ++t) scores.tasks[t].add(i, images.labels(i, t), answers[t]);
+  });
   return scores;
 }
 
 Scores score(const Model& model, const ImageCache& images, const DevicePtr& device) {
   Predictor predictor(model, device, images.size());
-  return score(predictor, images, std::ssize(model.tasks[0].classes));
+  return score(predictor, images);
 }
 
 }  // namespace shohin

@@ -1,53 +1,31 @@
 #include "shohin/train/session.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/splits.h"
+#include "shohin/model/model_file.h"
 #include "shohin/model/summary.h"
+#include "shohin/nn/head.h"
+#include "shohin/ops/elementwise.h"
+#include "shohin/report/page.h"
+#include "shohin/train/report_sections.h"
 #include "shohin/train/start.h"
 
 namespace shohin {
 namespace {
 
-/// Writes each epoch into the run folder, and the model now and then, so that a killed run leaves one.
-class Recorder final : public Observer {
- public:
-  Recorder(RunFolder& folder, const Model& model, Observer& next) : folder_(folder), model_(model), next_(next) {}
-
-  void on_step(const Progress& progress) override { next_.on_step(progress); }
-
-  void on_epoch(const Progress& progress, const std::optional<Scores>& val, bool kept) override {
-    constexpr double kSecondsBetweenSaves = 10;
-    folder_.record(progress, val);
-    if (kept && progress.fraction < 1 && since_save_.seconds() > kSecondsBetweenSaves) {
-      folder_.save(model_);
-      since_save_ = {};
-    }
-    next_.on_epoch(progress, val, kept);
-  }
-
- private:
-  RunFolder& folder_;
-  const Model& model_;
-  Observer& next_;
-  Stopwatch since_save_;
-};
-
-template <class Splits>
-Split most_independent(const Splits& splits) {
-  return splits[kTest].size() > 0 ? kTest : splits[kVal].size() > 0 ? kVal : kTrain;
-}
-
-Dataset read_data(const TrainRequest& request, const Cut& cut) {
-  Dataset dataset = open_dataset(request.data, {.cut = cut, .threads = request.threads});
+Dataset read_data(const TrainRequest& request, Cut cut) {
+  cut.val_fraction = request.val_fraction.value_or(cut.val_fraction);
+  cut.group = request.group.value_or(cut.group);
+  Dataset dataset = open_dataset(request.data, {cut, request.tasks, request.cache.threads});
   Samples& samples = dataset.splits[kTrain];
   if (samples.empty()) throw InputError("{}: it has no training images", request.data);
-  if (dataset.tasks[0].classes.size() < 2)
-    throw InputError("{}: its only class is '{}', and a classifier needs two", request.data,
-                     dataset.tasks[0].classes[0]);
   if (request.val_fraction && dataset.has_own_val)
     throw InputError("{}: it has its own val split; leave out --val-fraction", request.data);
   if (request.limit > std::ssize(samples))
@@ -56,81 +34,197 @@ Dataset read_data(const TrainRequest& request, const Cut& cut) {
   return dataset;
 }
 
-void note_unlearnable_classes(Dataset& dataset) {
-  std::vector<bool> trained(dataset.tasks[0].classes.size());
-  for (const Sample& sample : dataset.splits[kTrain]) trained[static_cast<Index>(sample.labels[0])] = true;
-  for (std::size_t i = 0; i < trained.size(); ++i) {
-    if (!trained[i]) dataset.problems.note({}, "class '{}' has no training images", dataset.tasks[0].classes[i]);
+void check_learnable(Dataset& dataset, std::size_t t, const std::string& data) {
+  const Task& task = dataset.tasks[t];
+  if (task.kind == Task::Kind::detection)
+    throw InputError("{}: it has boxes, and this version trains no detector", data);
+  if (task.classes.size() == 1) {
+    throw InputError("{}: the only class of '{}' is '{}', and a classifier needs two", data, task.name,
+                     task.classes[0]);
+  }
+  std::set<float> labels;
+  for (const Sample& sample : dataset.splits[kTrain]) {
+    if (is_known(sample.labels[t])) labels.insert(sample.labels[t]);
+  }
+  if (labels.empty())
+    throw InputError("{}: no training image has a label for '{}'; leave it out with --tasks", data, task.name);
+  for (std::size_t i = 0; !task.is_dense() && i < task.classes.size(); ++i) {
+    if (!labels.contains(static_cast<float>(i)))
+      dataset.problems.note({}, "class '{}' of '{}' has no training images", task.classes[i], task.name);
   }
 }
 
 bool has_batch_norm(const Graph& network) {
-  return std::ranges::any_of(ancestors(network.outputs),
-                             [](const Tensor& t) { return t.node().op && t.node().op->name() == "batch_norm"; });
+  return std::ranges::any_of(ancestors(network.outputs), [](const Tensor& t) {
+    return t.node().op && t.node().op->name() == "batch_norm" && !t.node().name.starts_with(kHeadsScope);
+  });
 }
 
-double weight_scale(const Graph& network) {
+double weight_scale(const Graph& network, const Parameters& new_head) {
   double squares = 0;
   Index count = 0;
   for (const Parameter& p : network.parameters()) {
-    if (p.rank() < 2 || p.kind() != Parameter::Kind::weight) continue;
+    if (p.rank() < 2 || p.kind() != Parameter::Kind::weight || std::ranges::count(new_head, p) > 0) continue;
     for (const double value : p.read()) squares += value * value;
     count += p.elements();
   }
   return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
 }
 
+/// A new head's outputs are near 0 and move by about 1. The graph turns that into the labels' own unit, so that every
+/// runtime gives it.
+void scale_to_labels(Model& model, const ImageCache& train) {
+  for (std::size_t t = 0; t < model.tasks.size(); ++t) {
+    if (model.tasks[t].has_classes()) continue;
+    const auto [mean, std] = train.spread(t);
+    model.network.outputs[t] = model.network.outputs[t] * std + mean;
+  }
+}
+
+Cost cost_of(const Model& model) { return summarise(model.network({ImageBatch(model.preprocessing, 1).images})).total; }
+
+std::string describe(const Task& task) {
+  return task.has_classes() ? fmt::format("{} ({}, {} classes)", task.name, task.kind_name(), task.classes.size())
+                            : fmt::format("{} ({})", task.name, task.kind_name());
+}
+
 }  // namespace
 
 Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
-  const Wishes& wishes = request.wishes;
-  Start start(wishes, request.normalisation);
-  Cut cut = start.cut();
-  cut.val_fraction = request.val_fraction.value_or(cut.val_fraction);
-  dataset_ = read_data(request, cut);
+  Start start(request.wishes, request.normalisation);
+  dataset_ = read_data(request, start.cut());
+  for (std::size_t t = 0; t < dataset_.tasks.size(); ++t) check_learnable(dataset_, t, request.data);
   const Samples& samples = dataset_.splits[kTrain];
-  Circumstances circumstances{std::ssize(samples), survey(samples, request.threads), dataset_.may_flip,
+  Circumstances circumstances{std::ssize(samples), survey(samples, request.cache.threads), dataset_.may_flip,
                               device_->nominal_macs_per_second()};
-  model_ = start.finish(circumstances, dataset_.tasks[0].classes);
+  circumstances.tasks = dataset_.tasks;
+  model_ = start.finish(circumstances);
   model_.cut = dataset_.cut;
+  for (std::size_t t = 0; t < model_.tasks.size(); ++t) {
+    if (model_.tasks[t].classes != dataset_.tasks[t].classes) relabel(dataset_, t, model_.tasks[t].classes);
+  }
+
   circumstances.new_head = start.new_head();
   circumstances.has_batch_norm = has_batch_norm(model_.network);
-  circumstances.weight_scale = weight_scale(model_.network);
-
+  circumstances.weight_scale = weight_scale(model_.network, start.new_head());
   Preprocessing& preprocessing = model_.preprocessing;
-  relabel(dataset_, 0, model_.tasks[0].classes);
-  note_unlearnable_classes(dataset_);
   const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
-  recipe_ = choose_recipe(wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
+  recipe_ =
+      choose_recipe(request.wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
 
-  for (Samples& split : dataset_.splits) images_.emplace_back(std::exchange(split, {}), preprocessing, request.threads);
+  cache_images(request.cache);
+  if (!start.keeps_heads()) scale_to_labels(model_, images_[kTrain]);
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
   complete_normalisation(preprocessing, request.normalisation, request.data);
   model_.check();
 }
 
-Evaluation Session::run(RunFolder& folder, Observer& observer) {
-  const Split split = most_independent(images_);
+void Session::cache_images(CacheOptions options) {
+  for (Samples& samples : dataset_.splits) {
+    options.memory -= images_.emplace_back(samples, model_.preprocessing, model_.tasks, options).store().memory_bytes();
+    for (Sample& sample : samples) sample.image = {};
+  }
+}
+
+std::vector<std::pair<std::string, std::string>> Session::description() const {
+  const auto count = [&](Split split) { return fmt::group_digits(images_[split].size()); };
+  const Cost cost = cost_of(model_);
+  const Recipe& r = recipe_;
+  std::vector<std::string> tasks;
+  std::ranges::transform(model_.tasks, std::back_inserter(tasks), describe);
+  return {{"data", fmt::format("{}: {} train, {} val, {} test{}", dataset_.format, count(kTrain), count(kVal),
+                               count(kTest), images_[kTrain].store().streams() ? ", streamed from disk" : "")},
+          {"tasks", fmt::format("{}", fmt::join(tasks, ", "))},
+          {"network",
+           fmt::format("{} at {}x{}: {} parameters, {} MACs{}", model_.architecture, model_.preprocessing.size.width,
+                       model_.preprocessing.size.height, fmt::group_digits(cost.params), fmt::group_digits(cost.macs),
+                       r.optimizer.rate_factors.empty() ? "" : "; pretrained, with a new head")},
+          {"recipe", fmt::format("{}, batch {}, {} at {}, augment {}",
+                                 r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds),
+                                 r.batch, kOptimizerNames.at(static_cast<int>(r.optimizer.method)), r.schedule.peak,
+                                 r.augmentation.to_string())},
+          {"device", device_->description()}};
+}
+
+std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
+                                       const std::function<bool()>& should_stop) {
+  const Split split = most_independent(dataset_);
   Recipe remaining = recipe_;
   // However slow the loading was, an untrained model would help nobody.
   remaining.seconds = std::max(recipe_.seconds - clock_.seconds(), recipe_.seconds / 2);
-  Recorder recorder(folder, model_, observer);
-  train(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_, recorder);
-  // Scoring comes first: it fails on a model that has diverged.
-  Evaluation evaluation{kSplitNames.at(split), score(model_, images_[split], device_)};
-  folder.save(model_);
-  return evaluation;
+  Trainer trainer(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_);
+  if (folder.has(RunFolder::kCheckpointFile)) trainer.resume(load_checkpoint(folder / RunFolder::kCheckpointFile));
+  folder.write_splits(dataset_);
+  try {
+    if (!train_and_save(trainer, folder, observer, should_stop)) {
+      write_report(folder, trainer, fmt::format("stopped after {} epochs", trainer.epochs().size()));
+      return std::nullopt;
+    }
+    // Scoring comes first: it fails on a model that has diverged.
+    Evaluation evaluation{kSplitNames.at(split)};
+    trainer.with_result([&] { evaluation.scores = score(model_, images_[split], device_); });
+    save(trainer, folder);
+    trainer.keep_result();
+    write_file_atomically(folder / RunFolder::kScoresFile, to_json(evaluation) + '\n');
+    const EpochRecord& last = trainer.epochs().back();
+    write_report(folder, trainer,
+                 fmt::format("{} epochs in {:.0f} s, of which {:.1f}% waiting for data", trainer.epochs().size(),
+                             last.seconds, 100 * last.data_wait),
+                 &evaluation);
+    return evaluation;
+  } catch (const std::range_error& divergence) {
+    if (!folder.has(RunFolder::kCheckpointFile)) throw;
+    write_report(folder, trainer, divergence.what());
+    throw std::range_error(
+        fmt::format("{}\n{} keeps the last good checkpoint and model; --model starts a new run from it",
+                    divergence.what(), folder.path().string()));
+  }
 }
 
-Evaluation evaluate(const Model& model, Dataset dataset, std::string split, const DevicePtr& device, int threads) {
-  if (split.empty()) split = kSplitNames.at(most_independent(dataset.splits));
-  Samples samples;
-  for (const Split s : {kTrain, kVal, kTest}) {
-    if (split == kAllSplits || split == kSplitNames.at(s))
-      std::ranges::move(dataset.splits[s], std::back_inserter(samples));
+bool Session::train_and_save(Trainer& trainer, const RunFolder& folder, Observer& observer,
+                             const std::function<bool()>& should_stop) const {
+  constexpr double kWorkPerSave = 50;  // So that saving takes 2% of the run at most.
+  constexpr double kSecondsWithinAnEpoch = 60;
+  Stopwatch since_save;
+  double cost_of_saving = 0;
+  while (!trainer.finished()) {
+    const std::size_t epochs = trainer.epochs().size();
+    trainer.step(observer);
+    if (trainer.finished()) break;
+    const bool stops = should_stop();
+    const bool is_due = trainer.epochs().size() > epochs || since_save.seconds() > kSecondsWithinAnEpoch;
+    if (!stops && !(is_due && since_save.seconds() > kWorkPerSave * cost_of_saving)) continue;
+    since_save = {};
+    save(trainer, folder);
+    cost_of_saving = std::exchange(since_save, {}).seconds();
+    if (stops) return false;
   }
-  if (samples.empty()) throw InputError("the data has no {} split", split);
-  return {split, score(model, ImageCache(samples, model.preprocessing, threads), device)};
+  return true;
+}
+
+void Session::save(Trainer& trainer, const RunFolder& folder) const {
+  try {
+    folder.save(trainer.state(), model_.tasks);
+    trainer.with_result([&] { save_model(model_, folder / RunFolder::kModelFile); });
+  } catch (const InputError& error) {
+    if (!folder.has(RunFolder::kCheckpointFile)) throw;
+    throw InputError("{}\nwhat was saved before is whole; make room, and go on with `shohin train --resume {}`",
+                     error.what(), folder.path().string());
+  }
+}
+
+void Session::write_report(const RunFolder& folder, const Trainer& trainer, const std::string& outcome,
+                           const Evaluation* evaluation) const {
+  auto lines = description();
+  lines.emplace_back("run", outcome);
+  for (const Problem& problem : dataset_.problems.abridged(1)) lines.emplace_back("note", problem.to_string());
+  Html body = facts(lines);
+  if (evaluation) body += summary_section(*evaluation);
+  body += curves_section(model_.tasks, trainer.epochs());
+  if (const Split split = most_independent(dataset_); evaluation)
+    body += task_sections(model_, evaluation->scores, images_[split], dataset_.splits[split], device_);
+  body += augmentation_section(model_, images_[kTrain], recipe_, device_);
+  write_file_atomically(folder / RunFolder::kReportFile, page(folder.path().string(), body));
 }
 
 }  // namespace shohin

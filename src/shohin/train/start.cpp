@@ -19,9 +19,14 @@ Checkpoint open_checkpoint(const std::filesystem::path& path) {
   return Checkpoint(std::filesystem::is_directory(path, error) ? path / RunFolder::kModelFile : path);
 }
 
-bool knows(const Model& model, const std::vector<std::string>& classes) {
-  const std::vector<std::string>& known = model.tasks[0].classes;
-  return std::ranges::all_of(classes, [&](const std::string& name) { return std::ranges::count(known, name) > 0; });
+bool covers(const Task& known, const Task& task) {
+  const auto is_among_them = [&](const std::string& name) { return std::ranges::count(known.classes, name) > 0; };
+  return known.kind == task.kind && known.channels == task.channels && std::ranges::all_of(task.classes, is_among_them);
+}
+
+/// Such a network keeps the form that other tools know: one linear layer, under its usual name.
+bool is_plain_classifier(const std::vector<Task>& tasks) {
+  return tasks.size() == 1 && tasks[0].kind == Task::Kind::classification;
 }
 
 }  // namespace
@@ -48,35 +53,58 @@ Start::Start(const Wishes& wishes, const Normalisation& given) : wishes_(wishes)
   }
 }
 
-Model Start::finish(const Circumstances& c, const std::vector<std::string>& classes) {
-  if (names_its_classes_ && knows(model_, classes)) return model_;
+Model Start::finish(const Circumstances& c) {
+  keeps_heads_ = names_its_classes_ && select_known(c.tasks);
+  if (keeps_heads_) return model_;
   Preprocessing& p = model_.preprocessing;
   if (trained_) {
-    adapt_trained(c, std::ssize(classes));
+    adapt_trained(c);
   } else if (checkpoint_) {
-    build_from_zoo(std::ssize(classes));
+    build_from_zoo(c.tasks);
+    const Index macs = summarise(model_.network.outputs).total.macs;
+    p.size = wishes_.size.value_or(choose_tuning_size(wishes_, c, p.size, macs));
+    build_from_zoo(c.tasks);  // Dense heads depend on the size.
     checkpoint_->load_into(model_.network);
-    p.size =
-        wishes_.size.value_or(choose_tuning_size(wishes_, c, p.size, summarise(model_.network.outputs).total.macs));
   } else {
     p = {wishes_.size.value_or(choose_size(c)), c.survey.channels};
     if (!wishes_.model) model_.architecture = choose_network(wishes_, c, p.size);
-    build_from_zoo(std::ssize(classes));
+    build_from_zoo(c.tasks);
+  }
+  if (!is_plain_classifier(c.tasks)) {
+    model_.network = with_new_heads(model_.network, c.tasks, wishes_.seed);
+  } else if (trained_) {
+    model_.network = with_new_head(model_.network, outputs_for(c.tasks[0]), wishes_.seed);
   }
   if (trained_ || checkpoint_) new_head_ = head_of(model_.network);
-  model_.tasks = {{.classes = classes}};
+  model_.tasks = c.tasks;
   return model_;
 }
 
-void Start::build_from_zoo(Index classes) {
-  const ZooNetwork zoo = find_in_zoo(model_.architecture).value();
-  if (zoo.dense)
-    throw InputError("{} gives maps, and this data has a class for each image; use mobilenet", model_.architecture);
-  const Preprocessing& p = model_.preprocessing;
-  model_.network = zoo.build(p.channels, p.size.height, p.size.width, classes, wishes_.seed);
+/// If the model has all these tasks and their classes, leaves it with just those, in this order.
+bool Start::select_known(const std::vector<Task>& tasks) {
+  Model selected = model_;
+  selected.tasks.clear();
+  selected.network.outputs.clear();
+  const bool by_name = !is_plain_classifier(model_.tasks) || !is_plain_classifier(tasks);
+  for (const Task& task : tasks) {
+    const auto known = by_name ? std::ranges::find(model_.tasks, task.name, &Task::name) : model_.tasks.begin();
+    if (known == model_.tasks.end() || !covers(*known, task)) return false;
+    selected.tasks.emplace_back(*known).name = task.name;
+    selected.network.outputs.push_back(model_.network.outputs[known - model_.tasks.begin()]);
+  }
+  model_ = std::move(selected);
+  return true;
 }
 
-void Start::adapt_trained(const Circumstances& c, Index classes) {
+void Start::build_from_zoo(const std::vector<Task>& tasks) {
+  const ZooNetwork zoo = find_in_zoo(model_.architecture).value();
+  if (zoo.dense && std::ranges::none_of(tasks, &Task::is_dense))
+    throw InputError("{} gives maps, and this data has labels for whole images; use mobilenet", model_.architecture);
+  const Preprocessing& p = model_.preprocessing;
+  model_.network = zoo.build(p.channels, p.size.height, p.size.width, outputs_for(tasks[0]), wishes_.seed);
+}
+
+void Start::adapt_trained(const Circumstances& c) {
   Preprocessing& p = model_.preprocessing;
   const Index macs = summarise(model_.network({ImageBatch(p, 1).images})).total.macs;
   if (const ImageSize size = choose_tuning_size(wishes_, c, p.size, macs); !wishes_.size && size != p.size) {
@@ -86,7 +114,8 @@ void Start::adapt_trained(const Circumstances& c, Index classes) {
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a network that has its size built in keeps it.
     }
   }
-  model_.network = with_new_head(model_.network, classes, wishes_.seed);
+  const Tensor images = input("images", {1, p.channels, p.size.height, p.size.width});
+  model_.network = {{images}, model_.network({images})};
 }
 
 }  // namespace shohin

@@ -15,20 +15,23 @@ class Start {
   /// The cut that a trained model was validated on, or the usual one.
   const Cut& cut() const { return model_.cut; }
 
-  /// Gives the model its size and a head for these classes. Unless it is pretrained, its normalisation stays empty.
-  Model finish(const Circumstances&, const std::vector<std::string>& classes);
+  /// Gives the model its size and heads for the data's tasks. Unless it is pretrained, its normalisation stays empty.
+  Model finish(const Circumstances&);
 
+  /// After `finish`: whether the model already knew the tasks.
+  bool keeps_heads() const { return keeps_heads_; }
   /// After `finish`: the head, if it is new and the rest is not.
   const Parameters& new_head() const { return new_head_; }
 
  private:
-  void build_from_zoo(Index classes);
-  void adapt_trained(const Circumstances&, Index classes);
+  bool select_known(const std::vector<Task>&);
+  void build_from_zoo(const std::vector<Task>&);
+  void adapt_trained(const Circumstances&);
 
   Wishes wishes_;
   std::optional<ModelSource> trained_;
   std::optional<Checkpoint> checkpoint_;
-  bool names_its_classes_ = false;
+  bool names_its_classes_ = false, keeps_heads_ = false;
   Model model_;
   Parameters new_head_;
 };

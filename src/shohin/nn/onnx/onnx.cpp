@@ -2,6 +2,7 @@
 
 #include "shohin/core/op.h"
 #include "shohin/model/cut_format.h"
+#include "shohin/model/model_file.h"
 #include "shohin/nn/onnx/export.h"
 #include "shohin/nn/onnx/import.h"
 
@@ -45,14 +46,13 @@ Task guess_task(const std::string& name, Tensor& output) {
 Json describe(const Model& model) {
   const Preprocessing& p = model.preprocessing;
   Json classes = Json::object();
+  Json kinds = Json::object();
   for (const Task& task : model.tasks) {
-    if (task.kind == Task::Kind::classification) classes[task.name] = task.classes;
+    if (task.has_classes()) classes[task.name] = task.classes;
+    kinds[task.name] = task.kind_name();
   }
-  Json json{{"architecture", model.architecture},
-            {"classes", classes},
-            {"resize", "stretch"},
-            {"mean", p.normalisation.mean},
-            {"std", p.normalisation.std}};
+  Json json{{"architecture", model.architecture}, {"classes", classes},        {"kinds", kinds}, {"resize", "stretch"},
+            {"mean", p.normalisation.mean},       {"std", p.normalisation.std}};
   json.update(write_cut(model.cut));
   return json;
 }
@@ -62,9 +62,14 @@ void apply_description(const Json& json, const File& file, Model& model) {
   model.architecture = json.at("architecture");
   model.preprocessing.normalisation = {json.at("mean"), json.at("std")};
   model.cut = read_cut(json);
-  for (const onnx::Port& port : file.outputs) {
-    const auto classes = json.at("classes").value(port.name, onnx::Names());
-    model.tasks.push_back({port.name, classes, classes.empty() ? Task::Kind::tensor : Task::Kind::classification});
+  for (std::size_t i = 0; i < file.outputs.size(); ++i) {
+    Task task{file.outputs[i].name};
+    task.classes = json.at("classes").value(task.name, onnx::Names());
+    // Files that name no kinds have only these two.
+    const std::string unnamed = task.classes.empty() ? "tensor" : "classification";
+    task.kind = task_kind_named(json.value("kinds", Json::object()).value(task.name, unnamed));
+    if (task.kind == Task::Kind::dense_regression) task.channels = model.network.outputs[i].size(1);
+    model.tasks.push_back(task);
   }
   model.check();
 }

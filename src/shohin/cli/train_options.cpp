@@ -1,0 +1,115 @@
+#include "shohin/cli/train_options.h"
+
+#include <fmt/format.h>
+
+#include "shohin/model/json.h"
+#include "shohin/train/model_source.h"
+
+namespace shohin::cli {
+namespace {
+
+const std::vector<std::string> kDecays{"cosine", "step"};  // In the order of their enum.
+
+/// TOML's strings have JSON's escapes.
+std::string quoted(const std::string& text) { return to_text(text); }
+
+std::string location(const std::string& name) {
+  return quoted(name.starts_with("builtin:") ? name : std::filesystem::absolute(name).string());
+}
+
+}  // namespace
+
+void declare_split(Parser& parser, std::string& split) {
+  std::vector<std::string> names(kSplitNames.begin(), kSplitNames.end());
+  names.emplace_back(kAllSplits);
+  const Kind<std::size_t> position = choice(names);
+  const auto read = [=](const std::string& word) { return names[position.read(word)]; };
+  parser.option("--split", split, Kind<std::string>{position.placeholder, read},
+                "Default: test, or val if there is none");
+}
+
+void declare_cache_options(Parser& parser, CacheOptions& cache) {
+  parser.option("--data-memory", cache.memory, byte_count(),
+                "For decoded images; the rest stream from disk. Default: half of what is free");
+  parser.option("--cache", cache.folder, text("DIR"), "Keep the decoded images here, for later commands");
+}
+
+CacheOptions checked_cache_options(const Parser& parser, CacheOptions cache, const std::string& data) {
+  if (!cache.folder.empty()) require_outside(cache.folder, data, "--cache");
+  cache.threads = parser.threads();
+  return cache;
+}
+
+TrainOptions::TrainOptions(Parser& p) : parser_(p) {
+  Wishes& w = request_.wishes;
+  p.positional("data", request_.data, "A folder or a table in a layout that `shohin check` knows, or builtin:digits");
+  p.option("--model", w.model, text("MODEL"),
+           fmt::format("{}, or a trained model or .onnx file to start from", kZooNames));
+  p.option("--weights", w.weights, text("FILE"), "Pretrained safetensors for a zoo network: timm's, or a Shohin model");
+  p.option("--epochs", w.epochs, whole(1, 1'000'000), "Passes over the training images");
+  p.option("--time", w.seconds, duration(), "Fit the whole run into this time instead: 90s, 10m, 2h");
+  p.alternatives({"--epochs", "--time"});
+  p.option("--size", w.size, image_size(), "The network's input, to which images are stretched");
+  p.option("--batch", w.batch, whole(1), "Images a step. Multiples of 16 are fastest");
+  p.option("--augment", w.augmentation, Kind<Augmentation>{"LIST", Augmentation::parse},
+           "Any of flip,shift:PIXELS,affine:DEGREES,cutout:PIXELS, or none");
+  p.option("--optimizer", w.optimizer, choice({kOptimizerNames.begin(), kOptimizerNames.end()}), "Default: adamw");
+  p.option("--lr", w.rate, real(1e-12, 1e6), "The peak learning rate");
+  p.option("--schedule", w.decay, choice(kDecays), "Cosine to zero, or a tenth after 50% and after 75% of the run");
+  p.option("--warmup", w.warmup, real(0, 0.99), "The share of the run in which the rate climbs");
+  p.option("--momentum", w.momentum, real(0, 0.9999), "SGD's momentum, or Adam's beta1");
+  p.option("--weight-decay", w.weight_decay, real(0, 100), "Of kernels and matrices");
+  p.option("--clip", w.clip_norm, real(0, 1e9), "The largest norm of the gradients. Default: 0, no clipping");
+  p.option("--label-smoothing", w.label_smoothing, real(0, 0.99),
+           "The share of a label that is spread over all classes");
+  p.option("--ema", w.average_decay, real(0, 0.999999),
+           "Keep the weights' moving average with this decay. Default: 0, none");
+  p.option("--mean", request_.normalisation.mean, reals(0, 1),
+           "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
+  p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
+  p.option("--val-fraction", request_.val_fraction, real(0, 0.99),
+           "The share to validate on if the data has no val. Default: 0.1");
+  p.option("--limit", request_.limit, whole(2), "Train on only this many images");
+  p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
+           "Of the first weights, the order and the augmentation");
+  declare_cache_options(p, request_.cache);
+}
+
+TrainRequest TrainOptions::request() const {
+  TrainRequest request = request_;
+  request.cache = checked_cache_options(parser_, request.cache, request.data);
+  return request;
+}
+
+std::string TrainOptions::settings_of(const Session& session) const {
+  const Recipe& r = session.recipe();
+  const Preprocessing& p = session.model().preprocessing;
+  const std::optional<std::string>& wished = request_.wishes.model;
+  const std::string model =
+      wished && !ModelSource(*wished).zoo ? location(*wished) : quoted(session.model().architecture);
+  std::string text = fmt::format("data = {}\nmodel = {}\n", location(request_.data), model);
+  if (request_.wishes.weights) text += fmt::format("weights = {}\n", location(*request_.wishes.weights));
+  text += r.epochs > 0 ? fmt::format("epochs = {}\n", r.epochs) : fmt::format("time = \"{}s\"\n", r.seconds);
+  text += fmt::format("size = \"{}x{}\"\nbatch = {}\naugment = \"{}\"\n", p.size.width, p.size.height, r.batch,
+                      r.augmentation.to_string());
+  text += fmt::format("optimizer = \"{}\"\nlr = {}\nschedule = \"{}\"\nwarmup = {}\n",
+                      kOptimizerNames.at(static_cast<int>(r.optimizer.method)), r.schedule.peak,
+                      kDecays.at(static_cast<int>(r.schedule.decay)), r.schedule.warmup);
+  text += fmt::format("momentum = {}\nweight-decay = {}\nclip = {}\nema = {}\n", r.optimizer.momentum,
+                      r.optimizer.weight_decay, r.optimizer.clip_norm, r.average_decay);
+  if (std::ranges::any_of(session.model().tasks, &Task::has_classes))
+    text += fmt::format("label-smoothing = {}\n", r.label_smoothing);
+  text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
+                      fmt::join(p.normalisation.std, ", "));
+  text += fmt::format("seed = {}\n", r.seed);
+  if (!session.dataset().has_own_val) text += fmt::format("val-fraction = {}\n", session.model().cut.val_fraction);
+  if (request_.limit) text += fmt::format("limit = {}\n", *request_.limit);
+  if (!request_.cache.folder.empty()) text += fmt::format("cache = {}\n", location(request_.cache.folder));
+  // What is left open here is the data's or the machine's to decide.
+  for (const std::string option : {"tasks", "group", "data-memory", "threads", "device", "isa"}) {
+    if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, quoted(*word));
+  }
+  return text;
+}
+
+}  // namespace shohin::cli

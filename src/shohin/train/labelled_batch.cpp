@@ -1,0 +1,43 @@
+#include "shohin/train/labelled_batch.h"
+
+#include "shohin/datasets/label_planes.h"
+#include "shohin/ops/elementwise.h"
+#include "shohin/ops/rearrange.h"
+
+namespace shohin {
+
+LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& tasks, Index batch) : images_(p, batch) {
+  for (const Task& task : tasks) {
+    Tensors& planes = planes_.emplace_back();
+    if (!task.is_dense()) {
+      labels_.push_back({input("labels", {batch, 1}), input("known labels", {batch, 1})});
+      continue;
+    }
+    Tensors channels;
+    for (Index c = 0; c < task.channels; ++c) {
+      planes.push_back(input("label plane", {batch, p.size.height, p.size.width, code_bytes(task)}, DataType::uint8));
+      channels.push_back(warp_plane(planes.back(), images_.settings));
+    }
+    const Tensor values = concat(channels);
+    labels_.push_back({values, minimum(values + 1, scalar(1))});
+  }
+}
+
+void LabelledBatch::feed(Plan& plan, const Batch& batch) const {
+  plan.set(images_.pixels, batch.pixels);
+  plan.set(images_.settings, as_floats(batch.settings));
+  for (std::size_t t = 0; t < labels_.size(); ++t) {
+    for (std::size_t c = 0; c < planes_[t].size(); ++c) plan.set(planes_[t][c], batch.tasks[t].planes[c]);
+    if (!planes_[t].empty()) continue;
+    std::vector<float> values;
+    std::vector<float> known;
+    for (const float label : batch.tasks[t].values) {
+      values.push_back(is_known(label) ? label : 0);
+      known.push_back(is_known(label) ? 1 : 0);
+    }
+    plan.set(labels_[t].values, values);
+    plan.set(labels_[t].known, known);
+  }
+}
+
+}  // namespace shohin

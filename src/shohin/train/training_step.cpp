@@ -1,0 +1,45 @@
+#include "shohin/train/training_step.h"
+
+#include "shohin/nn/losses.h"
+#include "shohin/ops/ops.h"
+
+namespace shohin {
+namespace {
+
+Tensor losses_of(const Model& model, const LabelledBatch& batch, const ImageCache& train, float smoothing) {
+  const Tensors outputs = model.network({batch.images()});
+  Tensors losses;
+  for (std::size_t t = 0; t < outputs.size(); ++t) {
+    const auto& [labels, known] = batch.labels(t);
+    const Tensor loss = model.tasks[t].has_classes() ? masked_cross_entropy(outputs[t], labels, known, smoothing)
+                                                     : masked_l1_loss(outputs[t], labels, known) / train.spread(t).std;
+    losses.push_back(reshape(loss, {1}));
+  }
+  return concat(losses, 0);
+}
+
+}  // namespace
+
+TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
+    : inputs_(model.preprocessing, model.tasks, recipe.batch),
+      losses_(losses_of(model, inputs_, train, recipe.label_smoothing)),
+      optimizer_(sum(losses_), recipe.optimizer),
+      average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
+      state_(parameters_of(outputs())),
+      plan_(compile(device, outputs(), {.mode = Mode::training, .seed = recipe.seed})) {
+  std::erase_if(state_, [](const Parameter& p) { return p.kind() == Parameter::Kind::constant; });
+}
+
+std::vector<float> TrainingStep::run(float rate) {
+  average_.prepare(plan_);
+  optimizer_.step(plan_, rate);
+  return plan_.get(losses_);
+}
+
+void TrainingStep::resume_after(Index steps) {
+  optimizer_.resume_after(steps);
+  average_.resume_after(steps);
+  plan_.resume_after(steps);
+}
+
+}  // namespace shohin

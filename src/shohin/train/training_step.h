@@ -1,0 +1,39 @@
+// Augmentation, forward pass, losses, backward pass and update, as one plan.
+#pragma once
+
+#include "shohin/model/model.h"
+#include "shohin/optim/moving_average.h"
+#include "shohin/train/labelled_batch.h"
+#include "shohin/train/recipe.h"
+
+namespace shohin {
+
+/// It lowers the plain sum of the tasks' losses. They need no weights, since each is near 1 for a network that knows
+/// nothing: cross-entropy for classes, and for values the L1 loss in standard deviations of the training labels.
+class TrainingStep {
+ public:
+  TrainingStep(const Model&, const ImageCache& train, const Recipe&, const DevicePtr&);
+
+  void feed(const Batch& batch) { inputs_.feed(plan_, batch); }
+  /// Returns each task's loss, which is 0 if the batch has no label for it.
+  std::vector<float> run(float rate);
+
+  MovingAverage& average() { return average_; }
+
+  /// All that steps change: weights, running statistics, the optimiser's moments and the moving average.
+  const Parameters& state() const { return state_; }
+  /// Goes on as after this many steps, once the state has the values that they left.
+  void resume_after(Index steps);
+
+ private:
+  Tensors outputs() const { return average_.with_step(optimizer_.with_step({losses_})); }
+
+  LabelledBatch inputs_;
+  Tensor losses_;
+  Optimizer optimizer_;
+  MovingAverage average_;
+  Parameters state_;
+  Plan plan_;
+};
+
+}  // namespace shohin
