@@ -200,15 +200,15 @@ class YoloNasS(nn.Module):
         return tuple(torch.cat([scores(f), boxes(f)], 1) for f, scores, boxes in heads)
 
 
-def build(name: str) -> nn.Module:
-    """Takes a zoo name. A classifier has 10 classes, and a dense network one map."""
+def build(name: str, outputs: int | None = None) -> nn.Module:
+    """Takes a zoo name. By default a classifier has 10 classes, and a dense network one map."""
     if match := re.fullmatch(r"mobilenet(-dense)?(?::([\d.]+))?", name):
-        return mobilenet(float(match[2] or 1), 1 if match[1] else 10, dense=bool(match[1]))
+        return mobilenet(float(match[2] or 1), outputs or (1 if match[1] else 10), dense=bool(match[1]))
     if match := re.fullmatch(r"snas:(\d+)@(\d+)-(\d+)-(\d+)", name):
         c, *depths = map(int, match.groups())
-        return CellNetwork(c, depths, 10)
+        return CellNetwork(c, depths, outputs or 10)
     if name == "resnet9":
-        return resnet9(10)
+        return resnet9(outputs or 10)
     if name == "yolo-nas-s":
         return YoloNasS(10)
     raise SystemExit(f"there is no PyTorch twin of {name!r}")
