@@ -35,12 +35,15 @@ class RecordStore::File {
     require(descriptor_ >= 0);
   }
 
-  /// Makes a new one in `folder`, which goes with this object unless it is given a name.
-  explicit File(const fs::path& folder, std::string pattern) : is_temporary_(true) {
-    pattern = folder / pattern;
+  /// Makes a new one in `folder`. It gets no name where the file system allows that, and else one from `pattern`.
+  File(const fs::path& folder, std::string pattern)
+      : path_(folder / pattern), descriptor_(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666)) {
+    if (descriptor_ >= 0) return;
+    pattern = path_;
     descriptor_ = mkostemp(pattern.data(), O_CLOEXEC);
-    path_ = pattern;
     require(descriptor_ >= 0);
+    path_ = pattern;
+    has_temporary_name_ = true;
   }
 
   File(const File&) = delete;
@@ -52,14 +55,16 @@ class RecordStore::File {
 
   /// From here on not even a killed process leaves it behind.
   void hide() {
-    if (std::exchange(is_temporary_, false)) unlink(path_.c_str());
+    if (std::exchange(has_temporary_name_, false)) unlink(path_.c_str());
   }
 
   void keep_as(const fs::path& path) {
     require(fsync(descriptor_) == 0);
-    fs::rename(path_, path);
-    path_ = path;
-    is_temporary_ = false;
+    if (std::exchange(has_temporary_name_, false)) return fs::rename(path_, path);
+    fs::remove(path);
+    const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+    // Another run may just have kept the same records.
+    require(linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST);
   }
 
   /// Finds a full disk before the work and not after it.
@@ -94,7 +99,7 @@ class RecordStore::File {
 
   fs::path path_;
   int descriptor_;
-  bool is_temporary_ = false;
+  bool has_temporary_name_ = false;
 };
 
 RecordStore::RecordStore(const Contents& contents, const CacheOptions& options) : record_bytes_(contents.bytes) {
