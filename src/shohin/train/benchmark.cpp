@@ -22,7 +22,7 @@ double quantile(std::vector<double> values, double share) {
 }
 
 Tensor random_loss(const Tensor& output, Random& random) {
-  if (output.rank() != 2) return mean(abs(output));
+  if (output.rank() != 2 || output.size(1) == 1) return mean(abs(output));
   std::vector<float> labels(output.size(0));
   for (float& label : labels) label = static_cast<float>(random.integer(0, output.size(1) - 1));
   return cross_entropy(output, constant({output.size(0)}, labels));
@@ -46,8 +46,11 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   const Tensor images = input("images", options.input);
   const Tensors outputs = network({images});
   std::optional<Optimizer> adam;
-  if (options.train)
-    adam.emplace(random_loss(outputs[0], random), OptimizerOptions{.method = OptimizerOptions::Method::adam});
+  if (options.train) {
+    Tensor loss = random_loss(outputs[0], random);
+    for (const Tensor& output : std::span(outputs).subspan(1)) loss = loss + random_loss(output, random);
+    adam.emplace(loss, OptimizerOptions{.method = OptimizerOptions::Method::adam});
+  }
   Plan plan = adam ? compile(device, adam->with_step({}), {.mode = Mode::training}) : compile(device, outputs);
   BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan.kernel_count()};
 
