@@ -43,6 +43,16 @@ TEST_CASE("the cache knows its images' mean and deviation") {
   CHECK(statistics.std[0] * 255 == doctest::Approx(std::sqrt(2)));
 }
 
+TEST_CASE("one cache serves any choice of its tasks") {
+  const Task age{"age", {}, Task::Kind::regression};
+  const ImageCache all(Samples{{.image = {{1, 1}, 1, {7}}, .labels = {1, 40}}}, {{1, 1}, 1}, {Task(), age});
+  const ImageCache chosen = all.with_tasks({age});
+  CHECK(chosen.labels(0, 0) == Floats{40});
+  CHECK(&chosen.store() == &all.store());
+  CHECK(chosen.digest() != all.digest());
+  check_refused([&] { chosen.with_tasks({Task()}); }, "no labels for 'class'");
+}
+
 TEST_CASE("images past the memory cap stream from disk, and give the same batches") {
   Samples samples;
   for (int i = 0; i < 40; ++i) samples.push_back({.image = tinted_noise({5, 4}, 0, i), .labels = {1}});

@@ -33,82 +33,88 @@ class Moments {
 
 }  // namespace
 
-ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& preprocessing, std::vector<Task> tasks,
-                       const CacheOptions& options)
-    : preprocessing_(preprocessing),
-      tasks_(std::move(tasks)),
-      size_(std::ssize(samples)),
-      store_(contents(samples), options) {
-  for (const Sample& sample : samples) {
-    for (std::size_t task = 0; task < tasks_.size(); ++task)
-      labels_.push_back(task < sample.labels.size() ? sample.labels[task] : kUnknown);
+ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& preprocessing,
+                       const std::vector<Task>& tasks, const CacheOptions& options)
+    : preprocessing_(preprocessing), size_(std::ssize(samples)) {
+  std::size_t record_bytes = preprocessing.image_bytes();
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    const Index plane_bytes = tasks[t].is_dense() ? image_size().width * image_size().height * code_bytes(tasks[t]) : 0;
+    Column& column = columns_.emplace_back(tasks[t], record_bytes, plane_bytes);
+    for (const Sample& sample : samples)
+      column.values.push_back(t < sample.labels.size() ? sample.labels[t] : kUnknown);
+    record_bytes += tasks[t].channels * plane_bytes;
   }
+  const RecordStore::Contents contents{size_, record_bytes, [&](Index i, auto record) { fit(samples[i], record); },
+                                       [&] { return key_of(samples); }};
+  store_ = std::make_shared<RecordStore>(contents, options);
 }
 
-RecordStore::Contents ImageCache::contents(std::span<const Sample> samples) const {
-  const auto key = [this, samples] {
-    std::string text =
-        fmt::format("{} {}x{}x{}", kRecordVersion, image_size().width, image_size().height, preprocessing_.channels);
-    for (std::size_t t = 0; t < tasks_.size(); ++t) text += fmt::format(" {}", offset_of(t + 1));
-    for (const Sample& sample : samples) text += fmt::format(" {:x}", fingerprint(sample));
-    return shohin::digest(text);
-  };
-  return {size_, offset_of(tasks_.size()), [this, samples](Index i, auto record) { fit(samples[i], record); }, key};
+ImageCache ImageCache::with_tasks(const std::vector<Task>& tasks) const {
+  ImageCache result = *this;
+  result.columns_.clear();
+  for (const Task& task : tasks) {
+    const auto column = std::ranges::find(columns_, task.name, [](const Column& c) { return c.task.name; });
+    if (column == columns_.end()) throw InputError("the images have no labels for '{}'", task.name);
+    result.columns_.push_back(*column);
+  }
+  return result;
+}
+
+std::uint64_t ImageCache::key_of(std::span<const Sample> samples) const {
+  std::string text =
+      fmt::format("{} {}x{}x{}", kRecordVersion, image_size().width, image_size().height, preprocessing_.channels);
+  for (const Column& c : columns_) text += fmt::format(" {}:{}x{}", c.task.kind_name(), c.task.channels, c.plane_bytes);
+  for (const Sample& sample : samples) text += fmt::format(" {:x}", fingerprint(sample));
+  return shohin::digest(text);
 }
 
 void ImageCache::fit(const Sample& sample, std::span<std::uint8_t> record) const {
   const auto pixels = record.first(preprocessing_.image_bytes());
   sample.file.empty() ? preprocessing_.fit(sample.image, pixels) : preprocessing_.fit(read_image(sample.file), pixels);
-  for (std::size_t t = 0; t < std::min(tasks_.size(), sample.maps.size()); ++t) {
-    if (!tasks_[t].is_dense() || sample.maps[t].path.empty()) continue;
-    fit_labels(read_label_map(sample.maps[t]), tasks_[t], image_size(), record.subspan(offset_of(t)));
+  for (std::size_t t = 0; t < std::min(columns_.size(), sample.maps.size()); ++t) {
+    const Column& column = columns_[t];
+    if (!column.task.is_dense() || sample.maps[t].path.empty()) continue;
+    fit_labels(read_label_map(sample.maps[t]), column.task, image_size(), record.subspan(column.offset));
   }
 }
 
-std::size_t ImageCache::plane_bytes(std::size_t task) const {
-  return tasks_[task].is_dense() ? image_size().width * image_size().height * code_bytes(tasks_[task]) : 0;
-}
-
-std::size_t ImageCache::offset_of(std::size_t task) const {
-  std::size_t offset = preprocessing_.image_bytes();
-  for (std::size_t before = 0; before < task; ++before) offset += tasks_[before].channels * plane_bytes(before);
-  return offset;
-}
-
 std::uint64_t ImageCache::digest() const {
-  const std::string_view labels(reinterpret_cast<const char*>(labels_.data()), labels_.size() * sizeof(float));
-  return store_.digest() ^ shohin::digest(labels);
+  std::string text = std::to_string(store_->digest());
+  for (const Column& column : columns_)
+    text.append(reinterpret_cast<const char*>(column.values.data()), column.values.size() * sizeof(float));
+  return shohin::digest(text);
 }
 
 void ImageCache::gather(std::span<const Index> images, Batch& batch) const {
   const auto gather_part = [&](std::size_t offset, std::size_t bytes, Bytes& all) {
     all.resize(images.size() * bytes);
     for (std::size_t i = 0; i < images.size(); ++i)
-      store_.read(images[i], offset, std::span(all).subspan(i * bytes, bytes));
+      store_->read(images[i], offset, std::span(all).subspan(i * bytes, bytes));
   };
   gather_part(0, preprocessing_.image_bytes(), batch.pixels);
-  batch.tasks.resize(tasks_.size());
-  for (std::size_t t = 0; t < tasks_.size(); ++t) {
-    auto& [values, planes] = batch.tasks[t];
+  batch.tasks.resize(columns_.size());
+  for (std::size_t t = 0; const Column& column : columns_) {
+    auto& [values, planes] = batch.tasks[t++];
     values.clear();
-    for (const Index image : images) values.push_back(labels_[image * tasks_.size() + t]);
-    planes.resize(tasks_[t].is_dense() ? tasks_[t].channels : 0);
+    for (const Index image : images) values.push_back(column.values[image]);
+    planes.resize(column.task.is_dense() ? column.task.channels : 0);
     for (std::size_t c = 0; c < planes.size(); ++c)
-      gather_part(offset_of(t) + c * plane_bytes(t), plane_bytes(t), planes[c]);
+      gather_part(column.offset + c * column.plane_bytes, column.plane_bytes, planes[c]);
   }
 }
 
 Image ImageCache::image(Index i) const {
   Image image{image_size(), preprocessing_.channels, Bytes(preprocessing_.image_bytes())};
-  store_.read(i, 0, image.pixels);
+  store_->read(i, 0, image.pixels);
   return image;
 }
 
 std::vector<float> ImageCache::labels(Index image, std::size_t task) const {
-  if (!tasks_[task].is_dense()) return {labels_[image * tasks_.size() + task]};
-  Bytes planes(tasks_[task].channels * plane_bytes(task));
-  store_.read(image, offset_of(task), planes);
-  return labels_in(planes, tasks_[task]);
+  const Column& column = columns_[task];
+  if (!column.task.is_dense()) return {column.values[image]};
+  Bytes planes(column.task.channels * column.plane_bytes);
+  store_->read(image, column.offset, planes);
+  return labels_in(planes, column.task);
 }
 
 Index ImageCache::sampling_step() const {
@@ -135,9 +141,9 @@ Normalisation ImageCache::statistics() const {
 Spread ImageCache::spread(std::size_t task) const {
   Moments moments;
   // Counting only the images that have a label, so that the sample cannot miss them all.
-  const Index step = tasks_[task].is_dense() ? sampling_step() : 1;
+  const Index step = columns_[task].task.is_dense() ? sampling_step() : 1;
   for (Index i = 0, labelled = 0; i < size_; ++i) {
-    if (!is_known(labels_[i * tasks_.size() + task]) || labelled++ % step != 0) continue;
+    if (!is_known(columns_[task].values[i]) || labelled++ % step != 0) continue;
     for (const float label : labels(i, task)) {
       if (is_known(label)) moments.add(label);
     }

@@ -29,12 +29,15 @@ class ImageCache {
  public:
   /// Uses only the size and channels of `preprocessing`. Keeps the labels of `tasks`, which are the samples' first.
   /// Throws an InputError that lists the files that cannot be read.
-  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, std::vector<Task> tasks = {Task()},
+  ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, const std::vector<Task>& tasks = {Task()},
              const CacheOptions& = {});
+
+  /// The same images, not copied, with the labels of just these tasks. They are found by name.
+  ImageCache with_tasks(const std::vector<Task>&) const;
 
   Index size() const { return size_; }
   ImageSize image_size() const { return preprocessing_.size; }
-  const RecordStore& store() const { return store_; }
+  const RecordStore& store() const { return *store_; }
   /// Of the images and the labels as a network gets them, whatever their files' names and times.
   std::uint64_t digest() const;
 
@@ -52,18 +55,21 @@ class ImageCache {
   Spread spread(std::size_t task) const;
 
  private:
-  RecordStore::Contents contents(std::span<const Sample>) const;
+  /// One task's labels. A record is the image, and then each dense task's planes.
+  struct Column {
+    Task task;
+    std::size_t offset, plane_bytes;  // In a record.
+    std::vector<float> values;        // As in Sample::labels.
+  };
+
+  std::uint64_t key_of(std::span<const Sample>) const;
   void fit(const Sample&, std::span<std::uint8_t> record) const;
-  std::size_t plane_bytes(std::size_t task) const;
-  /// A record is the image, and then each dense task's planes.
-  std::size_t offset_of(std::size_t task) const;
   Index sampling_step() const;
 
   Preprocessing preprocessing_;
-  std::vector<Task> tasks_;
   Index size_;
-  std::vector<float> labels_;  // [image][task]
-  RecordStore store_;
+  std::vector<Column> columns_;
+  std::shared_ptr<const RecordStore> store_;
 };
 
 /// What is typical of some samples' images.

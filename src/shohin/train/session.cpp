@@ -12,7 +12,6 @@
 #include "shohin/model/model_file.h"
 #include "shohin/model/summary.h"
 #include "shohin/nn/head.h"
-#include "shohin/ops/elementwise.h"
 #include "shohin/report/page.h"
 #include "shohin/train/report_sections.h"
 #include "shohin/train/start.h"
@@ -71,16 +70,6 @@ double weight_scale(const Graph& network, const Parameters& new_head) {
   return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
 }
 
-/// A new head's outputs are near 0 and move by about 1. The graph turns that into the labels' own unit, so that every
-/// runtime gives it.
-void scale_to_labels(Model& model, const ImageCache& train) {
-  for (std::size_t t = 0; t < model.tasks.size(); ++t) {
-    if (model.tasks[t].has_classes()) continue;
-    const auto [mean, std] = train.spread(t);
-    model.network.outputs[t] = model.network.outputs[t] * std + mean;
-  }
-}
-
 Cost cost_of(const Model& model) { return summarise(model.network({ImageBatch(model.preprocessing, 1).images})).total; }
 
 std::string describe(const Task& task) {
@@ -113,7 +102,8 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
       choose_recipe(request.wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
 
   cache_images(request.cache);
-  if (!start.keeps_heads()) scale_to_labels(model_, images_[kTrain]);
+  for (std::size_t t = 0; !start.keeps_heads() && t < model_.tasks.size(); ++t)
+    scale_to_labels(model_, t, images_[kTrain]);
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
   complete_normalisation(preprocessing, request.normalisation, request.data);
   model_.check();

@@ -20,6 +20,12 @@ Tensor losses_of(const Model& model, const LabelledBatch& batch, const ImageCach
 
 }  // namespace
 
+void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
+  if (model.tasks[task].has_classes()) return;
+  const auto [mean, std] = train.spread(task);
+  model.network.outputs[task] = model.network.outputs[task] * std + mean;
+}
+
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
     : inputs_(model.preprocessing, model.tasks, recipe.batch),
       losses_(losses_of(model, inputs_, train, recipe.label_smoothing)),

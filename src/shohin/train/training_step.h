@@ -8,6 +8,10 @@
 
 namespace shohin {
 
+/// Call it once on each new head, whose outputs are near 0 and move by about 1. For a task of values, it makes the
+/// graph turn those into the labels' own unit, so that every runtime gives that.
+void scale_to_labels(Model&, std::size_t task, const ImageCache& train);
+
 /// It lowers the plain sum of the tasks' losses. They need no weights, since each is near 1 for a network that knows
 /// nothing: cross-entropy for classes, and for values the L1 loss in standard deviations of the training labels.
 class TrainingStep {
