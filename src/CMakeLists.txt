@@ -45,14 +45,15 @@ target_link_libraries(shohin_learning PUBLIC shohin_inference PRIVATE OpenMP::Op
 shohin_precompile(shohin_learning)
 
 # The whole library.
-shohin_glob(training report/*.cpp datasets/*.cpp train/*.cpp)
+shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp)
 add_library(shohin STATIC ${training})
 add_library(shohin::shohin ALIAS shohin)
 shohin_precompile(shohin)
 shohin_embed(shohin kDigitsImages shohin/datasets/digits/images.idx)
 shohin_embed(shohin kDigitsLabels shohin/datasets/digits/labels.idx)
 target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX PkgConfig::Exif ZLIB::ZLIB)
+target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX PkgConfig::ImageFormats
+                      PkgConfig::TextFormats ${CSV_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
 shohin_glob(cli cli/*.cpp)
 add_executable(shohin_cli ${cli})

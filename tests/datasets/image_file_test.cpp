@@ -75,11 +75,12 @@ TEST_CASE("a file that cannot be decoded is named, with the cause") {
   check(png_of(image).erase(100, 1000), "this PNG image is damaged");
   check("", "it is empty");
   check("<html>Not found</html>", "it is not a JPEG");
-  check("RIFF1234WEBPVP8 ", "it is a WebP image");
+  check("RIFF1234WEBPVP8 ", "this WebP image is damaged");
+  check("II*\0 and so on"s, "it is a TIFF image");
   check(
       "\0\0\0\x18"
       "ftypheic"s,
-      "it is a HEIC image");
+      "this HEIC image is damaged");
   check("P5 30000 30000 255 ", "at 30000x30000 it is past the limit");
 }
 

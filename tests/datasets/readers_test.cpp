@@ -118,10 +118,10 @@ TEST_CASE("a sample's split follows from its contents, and identical files stay 
 
 TEST_CASE("a limit keeps the classes' proportions") {
   Samples samples;
-  for (int i = 0; i < 100; ++i) samples.push_back({.labels = {i < 80 ? 0.F : 1.F}});
+  for (int i = 0; i < 100; ++i) samples.push_back({.stratum = i < 80 ? 0 : 1});
   keep_only(samples, 10);
   CHECK(samples.size() == 10);
-  CHECK(std::ranges::count(samples, Floats{1}, &Sample::labels) == 2);
+  CHECK(std::ranges::count(samples, 1, &Sample::stratum) == 2);
 }
 
 TEST_CASE("IDX files are read plain or gzipped, and broken ones are named") {
@@ -171,7 +171,7 @@ TEST_CASE("CIFAR's binary files are read, and broken ones are named") {
 
 TEST_CASE("the built-in digits are all there") {
   const Dataset data = open_dataset("builtin:digits");
-  CHECK(counts(data) == Shape{1258, 180, 359});
+  CHECK(counts(data) == Shape{1259, 179, 359});
   CHECK(data.tasks[0].classes.size() == 10);
   check_refused([] { open_dataset("builtin:cats"); }, "builtin:digits");
 }
@@ -190,7 +190,7 @@ TEST_CASE("every unreadable image is named at once") {
   const Samples samples{{folder.write("a.png", "bad"), {}, {0}},
                         {folder.write("b.png", png_of(tinted_noise({4, 4}, 0, 0))), {}, {0}},
                         {folder / "c.png", {}, {0}}};
-  for (const char* words : {"2 files cannot be used", "a.png", "c.png"}) {
+  for (const char* words : {"2 errors", "a.png", "c.png"}) {
     check_refused([&] { ImageCache(samples, {{4, 4}, 3}); }, words);
   }
 }

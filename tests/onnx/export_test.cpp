@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
 #include "shohin/nn/onnx/import.h"
 #include "shohin/nn/onnx/onnx.h"
 #include "shohin/nn/zoo.h"

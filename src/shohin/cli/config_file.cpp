@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "shohin/core/error.h"
-#include "shohin/datasets/folder.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/model/file.h"
 
 namespace shohin::cli {

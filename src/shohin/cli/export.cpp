@@ -1,7 +1,7 @@
 #include "shohin/cli/bundle.h"
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
-#include "shohin/datasets/folder.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/model/model_file.h"
 #include "shohin/nn/onnx/onnx.h"
 
@@ -9,7 +9,7 @@ namespace shohin::cli {
 namespace {
 
 void write_model(const Model& model, const std::filesystem::path& path) {
-  const std::string format = lower_case(path.extension());
+  const std::string format = lower_case(path.extension().native());
   if (format == ".onnx") return save_onnx(model, path);
   if (format == ".safetensors") return save_model(model, path);
   throw InputError("--out: the name must end in .onnx or .safetensors, which chooses the format");

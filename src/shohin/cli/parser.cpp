@@ -8,7 +8,7 @@
 #include "shohin/cli/config_file.h"
 #include "shohin/core/error.h"
 #include "shohin/core/host.h"
-#include "shohin/datasets/folder.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/devices/cpu.h"
 #include "shohin/model/preprocessing.h"
 

@@ -5,6 +5,7 @@
 #include "shohin/cli/output.h"
 #include "shohin/datasets/folder.h"
 #include "shohin/datasets/image_file.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/report/drawing.h"
 #include "shohin/report/image_encoding.h"
 #include "shohin/train/depiction.h"

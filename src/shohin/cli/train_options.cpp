@@ -28,6 +28,15 @@ void declare_split(Parser& parser, std::string& split) {
                 "Default: test, or val if there is none");
 }
 
+void declare_data_options(Parser& parser, std::string& data, std::string& tasks, std::optional<std::string>& group,
+                          std::optional<double>& val_fraction) {
+  parser.positional("data", data, "A folder or a file in a layout that `shohin check` knows, or builtin:digits");
+  parser.option("--tasks", tasks, text("LIST"), "Such as age:regression,gender,hair=Black+Blond. Default: all found");
+  parser.option("--group", group, text("COLUMN"), "Rows that share its value stay in one split");
+  parser.option("--val-fraction", val_fraction, real(0, 0.99),
+                "The share to validate on if the data has no val. Default: 0.1");
+}
+
 void declare_cache_options(Parser& parser, CacheOptions& cache) {
   parser.option("--data-memory", cache.memory, byte_count(),
                 "For decoded images; the rest stream from disk. Default: half of what is free");
@@ -42,7 +51,7 @@ CacheOptions checked_cache_options(const Parser& parser, CacheOptions cache, con
 
 TrainOptions::TrainOptions(Parser& p) : parser_(p) {
   Wishes& w = request_.wishes;
-  p.positional("data", request_.data, "A folder or a table in a layout that `shohin check` knows, or builtin:digits");
+  declare_data_options(p, request_.data, request_.tasks, request_.group, request_.val_fraction);
   p.option("--model", w.model, text("MODEL"),
            fmt::format("{}, or a trained model or .onnx file to start from", kZooNames));
   p.option("--weights", w.weights, text("FILE"), "Pretrained safetensors for a zoo network: timm's, or a Shohin model");
@@ -67,8 +76,6 @@ TrainOptions::TrainOptions(Parser& p) : parser_(p) {
   p.option("--mean", request_.normalisation.mean, reals(0, 1),
            "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
-  p.option("--val-fraction", request_.val_fraction, real(0, 0.99),
-           "The share to validate on if the data has no val. Default: 0.1");
   p.option("--limit", request_.limit, whole(2), "Train on only this many images");
   p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
            "Of the first weights, the order and the augmentation");

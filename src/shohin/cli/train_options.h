@@ -8,6 +8,9 @@ namespace shohin::cli {
 
 /// Declares --split, which stays empty unless it is given.
 void declare_split(Parser&, std::string& split);
+/// Declares DATA, --tasks, --group and --val-fraction.
+void declare_data_options(Parser&, std::string& data, std::string& tasks, std::optional<std::string>& group,
+                          std::optional<double>& val_fraction);
 /// Declares --data-memory and --cache.
 void declare_cache_options(Parser&, CacheOptions&);
 /// After parsing.

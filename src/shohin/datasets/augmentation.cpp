@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "shohin/core/error.h"
-#include "shohin/datasets/folder.h"
+#include "shohin/datasets/tables/text.h"
 
 namespace shohin {
 namespace {

@@ -1,40 +1,102 @@
 #include "shohin/datasets/dataset.h"
 
 #include <algorithm>
+#include <unordered_map>
 
-#include "shohin/core/error.h"
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
 #include "shohin/datasets/splits.h"
+#include "shohin/datasets/tables/text.h"
 
 namespace shohin {
 namespace {
 
 namespace fs = std::filesystem;
 
-Dataset read_folder(const fs::path& given) {
-  if (fs::is_regular_file(given))
-    throw InputError("{}: it is a file; give the folder that holds the dataset", given.string());
+/// Layouts that can be mistaken for others come after those. Nearly anything looks like class folders.
+constexpr Reader* kReaders[] = {read_idx,          read_cifar, read_celeba,  read_mtfl,         read_taskonomy,
+                                read_mask_folders, read_csv,   read_utkface, read_class_folders};
+
+void refuse_workbook(const fs::path& file) {
+  if (!has_extension(file.native(), "xlsx xlsm xls ods numbers")) return;
+  throw InputError("{}: it is a spreadsheet's own {} file; save it as CSV", file.string(), file.extension().string());
+}
+
+Dataset read_folder(const fs::path& given, const Wanted& wanted) {
   // An unpacked archive often wraps the data in a folder or two.
   constexpr int kMostWrappers = 3;
   Folder folder(given);
   for (int depth = 0; depth <= kMostWrappers; ++depth) {
-    for (const auto read : {read_idx, read_cifar, read_class_folders}) {
-      if (auto dataset = read(folder)) return std::move(*dataset);
+    for (Reader* read : kReaders) {
+      // Images in one folder beside a workbook are not a single class.
+      if (read == read_class_folders && folder.folders.size() < 2) std::ranges::for_each(folder.files, refuse_workbook);
+      if (auto dataset = read(folder, wanted)) return std::move(*dataset);
     }
     if (folder.folders.size() != 1) break;
     folder = Folder(folder.folders[0]);
   }
   throw InputError(
-      "{}: no dataset found. Expected a folder of images for each of two or more classes (perhaps under "
-      "train/, val/ and test/), CIFAR's .bin files, or IDX files",
+      "{}: no dataset found. Expected a folder of images for each class, a CSV that names images, images/ beside "
+      "masks/, or YOLO, COCO, Pascal VOC, UTKFace, MTFL, CelebA, Taskonomy, CIFAR or IDX files",
       given.string());
 }
 
-Dataset read(const std::string& location) {
+Dataset read_location(const std::string& location, const Wanted& wanted) {
   if (location == "builtin:digits") return builtin_digits();
   if (location.starts_with("builtin:"))
     throw InputError("there is no {}; the built-in set is builtin:digits", location);
-  return read_folder(location);
+  const fs::path path = location;
+  if (!fs::is_regular_file(path)) return read_folder(path, wanted);
+  refuse_workbook(path);
+  if (is_among(path.stem().native(), "list_attr_celeba") || is_among(path.filename().native(), "training.txt"))
+    return read_folder(root_around(path), wanted);
+  if (has_extension(location, "csv tsv txt")) return read_csv_file(path, wanted);
+  throw InputError("{}: it is not a .csv, .tsv, .yaml or .json file; give the folder that holds the dataset", location);
+}
+
+/// After the cut, so that the choice of tasks moves no sample.
+void leave_out_unlabelled(Dataset& dataset) {
+  for (Samples& samples : dataset.splits) {
+    std::erase_if(samples, [&](const Sample& sample) {
+      if (std::ranges::any_of(sample.labels, is_known)) return false;
+      dataset.problems.note({sample.file}, "left out: it has no label in any task");
+      return true;
+    });
+  }
+}
+
+Dataset read_wanted(const std::string& location, const Wanted& wanted, const Cut& cut) {
+  Dataset dataset = read_location(location, wanted);
+  if (!wanted.by_model && dataset.cut.group != wanted.group)
+    throw InputError("{}: --group needs a table, and this is {}", location, dataset.format);
+  keep_tasks(dataset, wanted);
+  dataset.cut = cut;
+  cut_missing_splits(dataset, wanted.by_model, wanted.threads);
+  leave_out_unlabelled(dataset);
+  return dataset;
+}
+
+/// Gives each label a new number, where `number_of` takes the old one.
+template <class Renumber>
+void renumber(Dataset& dataset, std::size_t t, Renumber number_of) {
+  const Task::Kind kind = dataset.tasks[t].kind;
+  const auto change = [&](float& label) {
+    if (is_known(label)) label = static_cast<float>(number_of(static_cast<Index>(label)));
+  };
+  std::shared_ptr<PixelCoding> coding;
+  for (Samples& samples : dataset.splits) {
+    for (Sample& sample : samples) {
+      if (kind == Task::Kind::classification) change(sample.labels[t]);
+      if (kind == Task::Kind::detection) {
+        for (Box& box : sample.boxes) box.label = number_of(box.label);
+      }
+      if (kind != Task::Kind::segmentation) continue;
+      if (!coding) {
+        coding = std::make_shared<PixelCoding>(*sample.maps[t].coding);
+        for (auto& [code, label] : coding->classes) change(label);
+      }
+      sample.maps[t].coding = coding;
+    }
+  }
 }
 
 }  // namespace
@@ -45,37 +107,48 @@ std::vector<std::string> numbered_classes(Index count) {
   return names;
 }
 
+Dataset read_dataset(const std::string& location, const DataOptions& options) {
+  return read_wanted(location, {parse_task_choices(options.tasks), options.cut.group, false, options.threads},
+                     options.cut);
+}
+
 Dataset open_dataset(const std::string& location, const DataOptions& options) {
-  Dataset dataset = read(location);
-  if (!options.tasks.empty() || !options.cut.group.empty())
-    throw InputError("{}: it has no columns to choose tasks or groups from", location);
-  dataset.cut = options.cut;
-  cut_missing_splits(dataset, options.threads);
+  Dataset dataset = read_dataset(location, options);
+  dataset.problems.throw_errors();
   return dataset;
 }
 
 Dataset open_dataset(const std::string& location, const std::vector<Task>& tasks, const Cut& cut, int threads) {
-  Dataset dataset = open_dataset(location, {.cut = cut, .threads = threads});
-  if (tasks.size() != 1 || tasks[0].kind != Task::Kind::classification)
-    throw InputError("{}: its labels are not those of the model's tasks", location);
-  relabel(dataset, 0, tasks[0].classes);
+  Wanted wanted{.group = cut.group, .by_model = true, .threads = threads};
+  for (const Task& task : tasks) wanted.tasks.push_back({task.name, task.kind, task.classes});
+  Dataset dataset = read_wanted(location, wanted, cut);
+  dataset.problems.throw_errors();
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    if (dataset.tasks[t].channels != tasks[t].channels) {
+      throw InputError("{}: its '{}' has {} channel(s), and the model's {}", location, tasks[t].name,
+                       dataset.tasks[t].channels, tasks[t].channels);
+    }
+    relabel(dataset, t, tasks[t].classes);
+  }
   dataset.tasks = tasks;
   return dataset;
 }
 
 void relabel(Dataset& dataset, std::size_t task, const std::vector<std::string>& classes) {
+  std::unordered_map<std::string, Index> positions;
+  for (Index i = 0; i < std::ssize(classes); ++i) positions.emplace(classes[i], i);
   std::vector<std::string>& names = dataset.tasks[task].classes;
-  std::vector<Index> numbers;
-  for (const std::string& name : names) numbers.push_back(std::ranges::find(classes, name) - classes.begin());
-  for (Samples& samples : dataset.splits) {
-    for (Sample& sample : samples) {
-      const auto label = static_cast<Index>(sample.labels[task]);
-      if (numbers[label] == std::ssize(classes)) {
-        throw InputError("the data has a class '{}', which is not among the model's {} classes", names[label],
-                         classes.size());
-      }
-      sample.labels[task] = static_cast<float>(numbers[label]);
+  renumber(dataset, task, [&](Index label) {
+    if (const auto found = positions.find(names[label]); found != positions.end()) return found->second;
+    throw InputError("the data has a class '{}', which is not among the model's {} classes", names[label],
+                     classes.size());
+  });
+  if (dataset.tasks[task].kind == Task::Kind::detection && !dataset.class_ids.empty()) {
+    std::vector<Index> ids(classes.size(), -1);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (positions.contains(names[i])) ids[positions[names[i]]] = dataset.class_ids[i];
     }
+    dataset.class_ids = std::move(ids);
   }
   names = classes;
 }

@@ -18,7 +18,7 @@ struct Dataset {
   bool is_split = true;          // Whether the data came with splits.
   bool has_own_val = false;      // As opposed to one that was cut.
   bool may_flip = false;         // A known set, whose labels hold for mirror images.
-  std::vector<Index> class_ids;  // COCO's number for each class of the detection task. Empty in other formats.
+  std::vector<Index> class_ids;  // COCO's number for each class of the detection task, or -1. Empty in other formats.
   Problems problems;
 };
 
@@ -33,7 +33,10 @@ struct DataOptions {
 /// Throws an InputError that lists the problems that are errors.
 Dataset open_dataset(const std::string& location, const DataOptions& = {});
 
-/// The same for a trained model: with just its tasks, in its order, with its numbers for the classes, and by its cut.
+/// The same, but returns the errors among the problems. It throws only if there is no dataset to speak of.
+Dataset read_dataset(const std::string& location, const DataOptions& = {});
+
+/// As `open_dataset`, for a trained model: just its tasks, in its order, with its numbers for the classes, by its cut.
 Dataset open_dataset(const std::string& location, const std::vector<Task>&, const Cut&, int threads);
 
 /// Renumbers a task's labels as in `classes`, matching by name. Throws if a class with samples is not among them.

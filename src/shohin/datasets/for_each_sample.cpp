@@ -2,36 +2,34 @@
 
 #include <map>
 
-#include "shohin/core/error.h"
-
 namespace shohin {
 
-void for_each_sample(Index count, int threads, const std::function<void(Index)>& visit) {
-  std::map<Index, std::string> problems;
+Problems problems_of_each(Index count, int threads, const std::function<void(Index, Problems&)>& visit) {
+  std::map<Index, Problems> found;
   std::exception_ptr fault;
 #pragma omp parallel for schedule(guided) num_threads(threads)
   for (Index i = 0; i < count; ++i) {
+    Problems own;
     try {
-      visit(i);
+      visit(i, own);
     } catch (const InputError& error) {
-#pragma omp critical
-      problems[i] = error.what();
+      own.caught(error);
     } catch (...) {
 #pragma omp critical
       fault = std::current_exception();
     }
+    if (own.all().empty()) continue;
+#pragma omp critical
+    found[i] = std::move(own);
   }
   if (fault) std::rethrow_exception(fault);
-  if (problems.empty()) return;
-  if (problems.size() == 1) throw InputError("{}", problems.begin()->second);
+  Problems all;
+  for (auto& [index, own] : found) all.append(std::move(own));
+  return all;
+}
 
-  constexpr int kMostListed = 20;
-  std::string list;
-  for (int listed = 0; const auto& [index, problem] : problems) {
-    if (listed++ < kMostListed) list += "\n  " + problem;
-  }
-  throw InputError("{} files cannot be used; replace or remove them:{}{}", problems.size(), list,
-                   problems.size() > kMostListed ? "\n  ..." : "");
+void for_each_sample(Index count, int threads, const std::function<void(Index)>& visit) {
+  problems_of_each(count, threads, [&](Index i, Problems&) { visit(i); }).throw_errors();
 }
 
 }  // namespace shohin

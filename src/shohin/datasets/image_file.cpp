@@ -1,7 +1,9 @@
 #include "shohin/datasets/image_file.h"
 
 #include <libexif/exif-data.h>
+#include <libheif/heif.h>
 #include <stb/stb_image.h>
+#include <webp/decode.h>
 
 #include <algorithm>
 #include <array>
@@ -11,11 +13,11 @@
 #include <sstream>
 
 #include "shohin/core/error.h"
-#include "shohin/datasets/folder.h"
 
 namespace shohin {
 namespace {
 
+namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 // Depending on its version, the decoder makes up the missing end of a file. So these look for it first.
@@ -50,32 +52,8 @@ bool is_whole_netpbm(const Bytes& bytes) {
          (std::ssize(bytes) - 3 - header.tellg()) / (bytes[1] == '6' ? 3 : 1) >= Index{numbers[0]} * numbers[1];
 }
 
-struct Format {
-  std::string_view name;
-  std::size_t offset;
-  std::string_view signature;
-  bool (*is_whole)(const Bytes&) = nullptr;  // Null for a format that is not decoded.
-};
-
-constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg},
-                               {"PNG", 0, "\x89PNG", is_whole_png},
-                               {"GIF", 0, "GIF8", is_whole_gif},
-                               {"BMP", 0, "BM", is_whole_bmp},
-                               {"8-bit PGM", 0, "P5", is_whole_netpbm},
-                               {"8-bit PPM", 0, "P6", is_whole_netpbm},
-                               {"WebP", 8, "WEBP"},
-                               {"HEIC", 4, "ftyphei"},
-                               {"HEIC", 4, "ftypmif1"},
-                               {"AVIF", 4, "ftypavif"},
-                               {"TIFF", 0, "II*\0"sv},
-                               {"TIFF", 0, "MM\0*"sv}};
-
-const Format* format_of(std::string_view bytes) {
-  const auto* found = std::ranges::find_if(kFormats, [&](const Format& f) {
-    return bytes.size() > f.offset + 2 && bytes.substr(f.offset).starts_with(f.signature);
-  });
-  return found == std::end(kFormats) ? nullptr : found;
-}
+/// The other decoders notice it themselves.
+bool is_left_to_decoder(const Bytes&) { return true; }
 
 int orientation_of(const Bytes& jpeg) {
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(exif_data_new(), exif_data_unref);
@@ -127,48 +105,133 @@ Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
   return image;
 }
 
-}  // namespace
+[[noreturn]] void refuse_damaged(const fs::path& path, std::string_view format, std::string_view cause) {
+  throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format, cause);
+}
 
-Image read_image(const std::filesystem::path& path) {
-  const Bytes bytes = read_file(path, kLargestImageFile);
-  const Format* format = format_of(as_text(bytes));
-  if (!format)
-    throw InputError("{}: it is {}", path.string(),
-                     bytes.empty() ? "empty" : "not a JPEG, PNG, BMP, GIF, PGM or PPM image");
-  if (!format->is_whole)
-    throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
-
+Image decode_with_stb(const Bytes& bytes, const fs::path& path, std::string_view format) {
   const auto length = static_cast<int>(bytes.size());
   int width = 0;
   int height = 0;
   int channels = 0;
-  stbi_info_from_memory(bytes.data(), length, &width, &height, &channels);  // If it fails, so does the decoding.
-  if (Index{width} * std::abs(Index{height}) > kMostImagePixels) {
-    throw InputError("{}: at {}x{} it is past the limit of {} pixels", path.string(), width, height, kMostImagePixels);
-  }
-  if (!format->is_whole(bytes))
-    throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
       stbi_load_from_memory(bytes.data(), length, &width, &height, &channels, 0), stbi_image_free);
-  if (!pixels || width < 1 || height < 1) {
-    throw InputError("{}: this {} image is damaged, or of a rare kind ({})", path.string(), format->name,
-                     pixels ? "no pixels" : stbi_failure_reason());
-  }
+  if (!pixels || width < 1 || height < 1) refuse_damaged(path, format, pixels ? "no pixels" : stbi_failure_reason());
   if (stbi_is_16_bit_from_memory(bytes.data(), length) != 0 &&
       loses_everything(bytes, {pixels.get(), std::size_t{1} * width * height * channels})) {
     throw InputError("{}: it uses only the lowest 8 of its 16 bits, and would be read as black; save it with 8 bits",
                      path.string());
   }
-  return upright(opaque(pixels.get(), {width, height}, channels), format->name == "JPEG" ? orientation_of(bytes) : 1);
+  return upright(opaque(pixels.get(), {width, height}, channels), format == "JPEG" ? orientation_of(bytes) : 1);
 }
 
-bool looks_like_image(const std::filesystem::path& path) {
-  constexpr std::array kExtensions{".jpg", ".jpeg", ".png",  ".bmp",  ".gif", ".pgm",
-                                   ".ppm", ".webp", ".heic", ".avif", ".tif", ".tiff"};
-  if (std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0) return true;
+Image decode_webp(const Bytes& bytes, const fs::path& path, std::string_view format) {
+  int width = 0;
+  int height = 0;
+  WebPGetInfo(bytes.data(), bytes.size(), &width, &height);  // If it fails, so does the decoding.
+  check_pixel_count({width, height}, path);
+  const std::unique_ptr<std::uint8_t, decltype(&WebPFree)> pixels(
+      WebPDecodeRGBA(bytes.data(), bytes.size(), &width, &height), WebPFree);
+  if (!pixels) refuse_damaged(path, format, "cut short, or animated");
+  return opaque(pixels.get(), {width, height}, 4);
+}
+
+/// The container says how to turn the image, and the library does so.
+Image decode_heif(const Bytes& bytes, const fs::path& path, std::string_view format) {
+  const auto check = [&](const heif_error& error) {
+    if (error.code != heif_error_Ok) refuse_damaged(path, format, error.message);
+  };
+  [[maybe_unused]] static const heif_error started = heif_init(nullptr);
+  const std::unique_ptr<heif_context, decltype(&heif_context_free)> context(heif_context_alloc(), heif_context_free);
+  check(heif_context_read_from_memory_without_copy(context.get(), bytes.data(), bytes.size(), nullptr));
+  heif_image_handle* handle = nullptr;
+  check(heif_context_get_primary_image_handle(context.get(), &handle));
+  const std::unique_ptr<heif_image_handle, decltype(&heif_image_handle_release)> own_handle(handle,
+                                                                                            heif_image_handle_release);
+  check_pixel_count({heif_image_handle_get_width(handle), heif_image_handle_get_height(handle)}, path);
+  heif_image* decoded = nullptr;
+  check(heif_decode_image(handle, &decoded, heif_colorspace_RGB, heif_chroma_interleaved_RGBA, nullptr));
+  const std::unique_ptr<heif_image, decltype(&heif_image_release)> own_image(decoded, heif_image_release);
+
+  constexpr heif_channel kAll = heif_channel_interleaved;
+  int pitch = 0;
+  const std::uint8_t* rows = heif_image_get_plane_readonly(decoded, kAll, &pitch);
+  Image image{{heif_image_get_width(decoded, kAll), heif_image_get_height(decoded, kAll)}, 3};
+  for (Index y = 0; y < image.size.height; ++y) {
+    const Bytes row = opaque(rows + y * pitch, {image.size.width, 1}, 4).pixels;
+    image.pixels.insert(image.pixels.end(), row.begin(), row.end());
+  }
+  return image;
+}
+
+struct Format {
+  std::string_view name;
+  std::size_t offset;
+  std::string_view signature;
+  bool (*is_whole)(const Bytes&) = nullptr;  // Null for a format that is not decoded.
+  Image (*decode)(const Bytes&, const fs::path&, std::string_view format) = decode_with_stb;
+};
+
+constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg},
+                               {"PNG", 0, "\x89PNG", is_whole_png},
+                               {"GIF", 0, "GIF8", is_whole_gif},
+                               {"BMP", 0, "BM", is_whole_bmp},
+                               {"8-bit PGM", 0, "P5", is_whole_netpbm},
+                               {"8-bit PPM", 0, "P6", is_whole_netpbm},
+                               {"WebP", 8, "WEBP", is_left_to_decoder, decode_webp},
+                               {"HEIC", 4, "ftyphei", is_left_to_decoder, decode_heif},
+                               {"HEIC", 4, "ftypmif1", is_left_to_decoder, decode_heif},
+                               {"AVIF", 4, "ftypavif", is_left_to_decoder, decode_heif},
+                               {"TIFF", 0, "II*\0"sv},
+                               {"TIFF", 0, "MM\0*"sv}};
+
+const Format* format_of(std::string_view bytes) {
+  const auto* found = std::ranges::find_if(kFormats, [&](const Format& f) {
+    return bytes.size() > f.offset + 2 && bytes.substr(f.offset).starts_with(f.signature);
+  });
+  return found == std::end(kFormats) ? nullptr : found;
+}
+
+}  // namespace
+
+Image read_image(const fs::path& path) {
+  const Bytes bytes = read_file(path, kLargestImageFile);
+  const Format* format = format_of(as_text(bytes));
+  if (!format) {
+    throw InputError("{}: it is {}", path.string(),
+                     bytes.empty() ? "empty" : "not a JPEG, PNG, WebP, HEIC, AVIF, BMP, GIF, PGM or PPM image");
+  }
+  if (!format->is_whole)
+    throw InputError("{}: it is a {} image; convert it to JPEG or PNG", path.string(), format->name);
+  if (int width = 0, height = 0;
+      stbi_info_from_memory(bytes.data(), static_cast<int>(bytes.size()), &width, &height, nullptr) != 0)
+    check_pixel_count({width, std::abs(Index{height})}, path);
+  if (!format->is_whole(bytes))
+    throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
+  return format->decode(bytes, path, format->name);
+}
+
+void check_pixel_count(ImageSize size, const fs::path& path) {
+  if (size.width * size.height <= kMostImagePixels) return;
+  throw InputError("{}: at {}x{} it is past the limit of {} pixels", path.string(), size.width, size.height,
+                   kMostImagePixels);
+}
+
+bool has_image_extension(std::string_view name) {
+  return has_extension(name, "jpg jpeg png bmp gif pgm ppm webp heic heif avif tif tiff");
+}
+
+Paths images_below(const fs::path& folder) {
+  Paths files = files_below(folder);
+  std::erase_if(files, [](const fs::path& file) { return !looks_like_image(file); });
+  return files;
+}
+
+bool looks_like_image(const fs::path& path) {
+  if (has_image_extension(path.native())) return true;
+  if (has_extension(path.native(), "txt xml json")) return false;  // Labels, of which there may be very many.
   std::array<char, 16> start{};
-  if (!std::filesystem::is_regular_file(path) ||
-      !std::ifstream(path, std::ios::binary).read(start.data(), start.size()))
+  if (!fs::is_regular_file(path) || !std::ifstream(path, std::ios::binary).read(start.data(), start.size()))
     return false;
   const Format* format = format_of({start.data(), start.size()});
   return format && format->signature.size() > 2;  // Text may well start with "BM".

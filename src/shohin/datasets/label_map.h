@@ -7,6 +7,19 @@ namespace shohin {
 
 inline constexpr Index kMostMaskClasses = 255;  // So that a class, or the lack of one, fits in a byte.
 
+/// A file's own numbers: all 16 bits if it has them, and a palette's indices rather than its colours.
+struct RawMap {
+  static constexpr std::uint32_t kColour = 1U << 24;
+
+  ImageSize size;
+  Index channels = 1;  // 1 or 3.
+  std::vector<std::uint16_t> values;
+
+  Index pixels() const { return size.width * size.height; }
+  /// What a mask has at a pixel: its value if it is grey, and else kColour + 0xRRGGBB.
+  std::uint32_t code(Index pixel) const;
+};
+
 /// It covers the whole upright image, but need not have the image's resolution.
 struct LabelMap {
   ImageSize size;
@@ -15,7 +28,9 @@ struct LabelMap {
   std::vector<float> values;
 };
 
-/// Throws an InputError that names the file.
+// Both throw an InputError that names the file.
+
+RawMap read_raw_map(const std::string& path);
 LabelMap read_label_map(const LabelFile&);
 
 }  // namespace shohin

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "shohin/core/error.h"
-
 namespace shohin {
 
 std::string Problem::to_string() const {
@@ -14,6 +12,13 @@ std::string Problem::to_string() const {
 
 void Problems::add(Place place, bool is_error, fmt::string_view format, fmt::format_args values) {
   all_.push_back({std::move(place), fmt::vformat(format, values), is_error, {format.data(), format.size()}});
+}
+
+void Problems::caught(const InputError& thrown) {
+  const std::string_view text = thrown.what();
+  const std::size_t colon = text.find(": ");
+  if (colon == std::string_view::npos) return error({}, "{}", text);
+  error({std::string(text.substr(0, colon))}, "{}", text.substr(colon + 2));
 }
 
 void Problems::append(Problems others) { std::ranges::move(others.all_, std::back_inserter(all_)); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "shohin/core/error.h"
 #include "shohin/core/shape.h"
 
 namespace shohin {
@@ -35,6 +36,8 @@ class Problems {
   void error(Place place, fmt::format_string<Values...> format, Values&&... values) {
     add(std::move(place), true, format, fmt::make_format_args(values...));
   }
+  /// Adds an error whose message may start with "file: ".
+  void caught(const InputError&);
   void append(Problems);
 
   const std::vector<Problem>& all() const { return all_; }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "shohin/core/random.h"
+#include "shohin/datasets/image_file.h"
 
 namespace shohin {
 namespace {
@@ -18,6 +19,16 @@ std::string stamp(const std::string& path) {
 
 }  // namespace
 
+std::uint64_t content_digest(const Sample& sample) {
+  return sample.file.empty() ? digest(sample.image.pixels) : digest(read_file(sample.file, kLargestImageFile));
+}
+
+std::string_view source_name(const Sample& sample) {
+  const std::string_view name = std::string_view(sample.file).substr(sample.file.rfind('/') + 1);
+  const std::size_t mark = name.rfind(".rf.");
+  return mark == std::string_view::npos ? "" : name.substr(0, mark);
+}
+
 std::uint64_t fingerprint(const Sample& sample) {
   const Image& image = sample.image;
   std::string text = sample.file.empty()
@@ -26,8 +37,7 @@ std::uint64_t fingerprint(const Sample& sample) {
   for (const auto& [path, coding] : sample.maps) {
     text += '|';
     if (path.empty()) continue;
-    text += fmt::format("{}{} {} {}", stamp(path), coding->by_colour, coding->channels,
-                        coding->invalid ? int{*coding->invalid} : -1);
+    text += fmt::format("{}{} {}", stamp(path), coding->channels, coding->invalid ? int{*coding->invalid} : -1);
     for (const auto& [value, label] : coding->classes) text += fmt::format(" {}:{}", value, label);
   }
   return digest(text);

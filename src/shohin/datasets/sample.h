@@ -26,9 +26,8 @@ struct Box {
 
 /// What the pixels of a dense task's files stand for.
 struct PixelCoding {
-  /// For masks: each pixel value, or colour as 0xRRGGBB, with its class or kUnknown. Empty for dense regression.
+  /// For masks: each `RawMap::code`, with its class or kUnknown. Empty for dense regression.
   std::map<std::uint32_t, float> classes;
-  bool by_colour = false;
   Index channels = 1;                    // How many of a file's channels are labels.
   std::optional<std::uint16_t> invalid;  // In dense regression, the value of a pixel that was not measured.
 };
@@ -49,9 +48,16 @@ struct Sample {
   std::string group;            // If not empty, samples that share it are never cut apart.
   Index stratum = 0;            // Cuts keep the proportions of these. It does not depend on which tasks are chosen.
   std::optional<Index> id;      // COCO's number for the image.
+  ImageSize stated_size;        // What the file of its boxes takes the image's size to be, if it says.
 };
 
 using Samples = std::vector<Sample>;
+
+/// The same for identical images. It reads the file.
+std::uint64_t content_digest(const Sample&);
+
+/// The photo that the sample is an augmented copy of, by Roboflow's names: NAME for NAME.rf.HASH.jpg. Otherwise empty.
+std::string_view source_name(const Sample&);
 
 /// Changes when the sample's image or dense labels do. It looks at the files' sizes and times, and reads none of them.
 std::uint64_t fingerprint(const Sample&);

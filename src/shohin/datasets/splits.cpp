@@ -1,63 +1,133 @@
 #include "shohin/datasets/splits.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 
-#include "shohin/core/error.h"
 #include "shohin/core/random.h"
 #include "shohin/datasets/for_each_sample.h"
-#include "shohin/datasets/image_file.h"
 
 namespace shohin {
 namespace {
 
-std::map<Index, std::vector<Index>> by_class(const Samples& samples) {
-  std::map<Index, std::vector<Index>> classes;
-  for (Index i = 0; i < std::ssize(samples); ++i) classes[static_cast<Index>(samples[i].labels[0])].push_back(i);
-  return classes;
+using Key = std::uint64_t;
+
+struct Shares {
+  double test, val;
+
+  /// `position` is in [0, 1].
+  Split at(double position) const { return position < test ? kTest : position > 1 - val ? kVal : kTrain; }
+  Split of(Key key) const { return at(static_cast<double>(key) * 0x1p-64); }
+  bool cuts(Split split) const { return split == kTest ? test > 0 : val > 0; }
+};
+
+/// Samples that must stay together.
+struct Family {
+  static constexpr Index kMixed = -1;
+
+  std::vector<Index> members;
+  Key key = ~Key{0};  // The least of theirs.
+  Index stratum = 0;
+};
+
+/// Joins samples that have the same contents, source or group. Returns the families, and sets each sample's key.
+std::vector<Family> families_of(const Samples& samples, std::vector<Key>& keys) {
+  std::vector<Index> heads(samples.size());
+  std::iota(heads.begin(), heads.end(), 0);
+  const auto head_of = [&](Index i) {
+    while (heads[i] != i) i = heads[i] = heads[heads[i]];
+    return i;
+  };
+  std::unordered_map<Key, Index> first_with;
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    const auto join = [&](Key key) { heads[head_of(i)] = head_of(first_with.emplace(key, i).first->second); };
+    join(keys[i]);
+    if (const auto source = source_name(samples[i]); !source.empty()) join(keys[i] = digest(source));
+    if (!samples[i].group.empty()) join(keys[i] = digest("group " + samples[i].group));
+  }
+  std::vector<Family> families(samples.size());
+  for (Index i = 0; i < std::ssize(samples); ++i) {
+    Family& family = families[head_of(i)];
+    const bool agrees = family.members.empty() || family.stratum == samples[i].stratum;
+    family.stratum = agrees ? samples[i].stratum : Family::kMixed;
+    family.key = std::min(family.key, keys[i]);
+    family.members.push_back(i);
+  }
+  std::erase_if(families, [](const Family& family) { return family.members.empty(); });
+  return families;
+}
+
+std::map<Key, Split> pins_for_exact_shares(std::vector<Family>& families, const std::vector<Key>& keys, Shares shares) {
+  std::ranges::sort(families, {}, &Family::key);
+  std::map<Index, std::vector<const Family*>> strata;
+  for (const Family& family : families) strata[family.stratum].push_back(&family);
+  std::map<Key, Split> pins;
+  for (const auto& [stratum, sorted] : strata) {
+    double total = 0;
+    for (const Family* family : sorted) total += static_cast<double>(family->members.size());
+    std::vector<Split> splits;
+    for (double before = 0; const Family* family : sorted) {
+      const auto size = static_cast<double>(family->members.size());
+      splits.push_back(shares.at((before + size / 2) / total));
+      before += size;
+    }
+    if (std::ranges::count(splits, kTrain) == 0) splits[splits.size() / 2] = kTrain;
+    for (std::size_t f = 0; f < sorted.size(); ++f) {
+      for (const Index i : sorted[f]->members) {
+        // The first is always pinned, so that the cut is known again.
+        if (pins.empty() || splits[f] != shares.of(keys[i])) pins[keys[i]] = splits[f];
+      }
+    }
+  }
+  return pins;
 }
 
 }  // namespace
 
-void cut_missing_splits(Dataset& dataset, int threads) {
-  const double test = dataset.is_split ? 0 : kTestFraction;
+void cut_missing_splits(Dataset& dataset, bool keep_pins, int threads) {
   dataset.has_own_val = !dataset.splits[kVal].empty();
-  const double val = dataset.has_own_val ? 0 : dataset.cut.val_fraction;
-  if (val < 0 || val + test >= 1) throw InputError("a validation fraction of {} leaves nothing to train on", val);
-  if (val + test == 0) return;
+  const Shares shares{dataset.is_split ? 0 : kTestFraction, dataset.has_own_val ? 0 : dataset.cut.val_fraction};
+  if (shares.val < 0 || shares.val + shares.test >= 1)
+    throw InputError("a validation fraction of {} leaves nothing to train on", shares.val);
+  if (shares.val + shares.test == 0 || dataset.splits[kTrain].empty()) return;
 
   Samples samples = std::exchange(dataset.splits[kTrain], {});
-  std::vector<std::uint64_t> digests(samples.size());
-  for_each_sample(std::ssize(samples), threads, [&](Index i) {
-    digests[i] = samples[i].file.empty() ? digest(samples[i].image.pixels)
-                                         : digest(read_file(samples[i].file, kLargestImageFile));
-  });
+  std::vector<Key> keys(samples.size());
+  dataset.problems.append(problems_of_each(std::ssize(samples), threads,
+                                           [&](Index i, Problems&) { keys[i] = content_digest(samples[i]); }));
+  std::vector<Family> families = families_of(samples, keys);
+  std::map<Key, Split>& pins = dataset.cut.pins;
+  if (pins.empty() || (!keep_pins && std::ranges::none_of(keys, [&](Key key) { return pins.contains(key); })))
+    pins = pins_for_exact_shares(families, keys, shares);
 
-  // Test comes first, so that it is the same whatever the validation fraction.
-  std::unordered_map<std::uint64_t, Split> places;
-  for (auto& [label, members] : by_class(samples)) {
-    std::ranges::sort(members, {}, [&](Index i) { return digests[i]; });
-    const auto share = [size = std::ssize(members)](double fraction) {
-      return std::min<Index>(size - 1, std::lround(fraction * static_cast<double>(size)));
-    };
-    for (Index rank = 0; const Index i : members) {
-      places.emplace(digests[i], rank < share(test) ? kTest : rank < share(test + val) ? kVal : kTrain);
-      ++rank;
+  std::vector<Split> splits(samples.size());
+  for (const Family& family : families) {
+    // A new sample may join two old families. What has been trained on must then stay out of the other splits.
+    Split split = kTest;
+    for (const Index i : family.members) {
+      const auto pin = pins.find(keys[i]);
+      split = std::min(split, pin == pins.end() ? shares.of(keys[i]) : pin->second);
     }
+    for (const Index i : family.members) splits[i] = shares.cuts(split) ? split : kTrain;
   }
-  for (std::size_t i = 0; i < samples.size(); ++i)
-    dataset.splits[places.at(digests[i])].push_back(std::move(samples[i]));
+  for (std::size_t i = 0; i < samples.size(); ++i) dataset.splits[splits[i]].push_back(std::move(samples[i]));
+  for (const Split split : {kVal, kTest}) {
+    if (!shares.cuts(split) || !dataset.splits[split].empty()) continue;
+    dataset.problems.note({}, "{} is empty: {} separate image(s) or group(s) are too few to cut it from",
+                          kSplitNames.at(split), families.size());
+  }
 }
 
 void keep_only(Samples& samples, Index count) {
   if (count >= std::ssize(samples)) return;
-  // Each class is spread evenly over [0, 1) in a fixed random order, and the lowest positions stay.
+  std::map<Index, std::vector<Index>> strata;
+  for (Index i = 0; i < std::ssize(samples); ++i) strata[samples[i].stratum].push_back(i);
+  // Each stratum is spread evenly over [0, 1) in a fixed random order, and the lowest positions stay.
   std::vector<std::pair<double, Index>> positions;
   Random random(0, "limit");
-  for (auto& [label, members] : by_class(samples)) {
+  for (auto& [stratum, members] : strata) {
     random.shuffle(members);
     for (double rank = 0; const Index i : members)
       positions.emplace_back(rank++ / static_cast<double>(members.size()), i);

@@ -1,5 +1,10 @@
-// Cuts the splits that a dataset lacks. A sample's place follows from the contents of the data alone: not from
-// a seed, a file's name or the order of files. Cuts are stratified, and identical images stay together.
+// Cuts the splits that a dataset lacks. A sample's place follows from the data alone: not from a seed or the order of
+// files.
+//
+// Each sample has a key: a digest of its group, or else of its contents. Taken as a fraction, a low key means `test`
+// and a high one `val`. The first cut moves these borders in each stratum until the proportions are exact, and pins
+// the few keys between the old and the new borders. A later cut has only the pins and the plain rule, so no added
+// sample moves another.
 #pragma once
 
 #include "shohin/datasets/dataset.h"
@@ -8,9 +13,10 @@ namespace shohin {
 
 inline constexpr double kTestFraction = 0.2;
 
-void cut_missing_splits(Dataset&, int threads);
+/// Follows the pins of `dataset.cut` if any is of this data, or if `keep_pins`. Otherwise cuts anew, and sets them.
+void cut_missing_splits(Dataset&, bool keep_pins, int threads);
 
-/// Keeps `count` samples, with the classes in their present proportions.
+/// Keeps `count` samples, with the strata in their present proportions.
 void keep_only(Samples&, Index count);
 
 }  // namespace shohin

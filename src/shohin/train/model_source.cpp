@@ -3,7 +3,8 @@
 #include "shohin/core/error.h"
 #include "shohin/core/plan.h"
 #include "shohin/datasets/folder.h"
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/model/model_file.h"
 #include "shohin/nn/onnx/onnx.h"
 #include "shohin/train/run_folder.h"
@@ -60,7 +61,7 @@ ModelSource::ModelSource(std::string given) : name(std::move(given)) {
   throw InputError("'{}' is no file, no run folder and none of {}", name, kZooNames);
 }
 
-bool ModelSource::is_onnx() const { return !zoo && lower_case(file.extension()) == ".onnx"; }
+bool ModelSource::is_onnx() const { return !zoo && lower_case(file.extension().native()) == ".onnx"; }
 
 Model ModelSource::open(const ModelSettings& settings) const {
   if (settings.classes && !zoo) throw InputError("--classes applies to zoo networks; a trained model has its own");

@@ -2,31 +2,17 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <sstream>
 #include <utility>
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/image_file.h"
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
+#include "shohin/datasets/tables/text.h"
 
 namespace shohin {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// By a word of its name, as in "Test", "seg_train" or "validation set".
-std::optional<Split> split_named(const fs::path& folder) {
-  static const std::map<std::string, Split> names{{"train", kTrain}, {"training", kTrain}, {"val", kVal},
-                                                  {"valid", kVal},   {"validation", kVal}, {"dev", kVal},
-                                                  {"test", kTest},   {"testing", kTest}};
-  std::string name = lower_case(folder.filename().string());
-  std::ranges::replace_if(name, [](char c) { return c < 'a' || c > 'z'; }, ' ');
-  std::istringstream words(name);
-  for (std::string word; words >> word;) {
-    if (names.contains(word)) return names.at(word);
-  }
-  return std::nullopt;
-}
 
 /// Whether the folders at the top are splits rather than classes, one of which may well be "train".
 bool holds_splits(const Folder& root) {
@@ -34,7 +20,7 @@ bool holds_splits(const Folder& root) {
   const fs::path* nested = nullptr;  // A folder with a split's name, and folders inside.
   const fs::path* other = nullptr;   // A folder of images with another name.
   for (const fs::path& path : root.folders) {
-    const auto split = split_named(path);
+    const auto split = split_named(path.filename().native());
     if (split) splits.insert(*split);
     if (split && !Folder(path).folders.empty()) nested = &path;
     if (!split && !other && std::ranges::any_of(files_below(path), looks_like_image)) other = &path;
@@ -52,7 +38,7 @@ bool holds_splits(const Folder& root) {
   return nested != nullptr;
 }
 
-class Reader {
+class ClassReader {
  public:
   void add_classes(const Folder& folder, Split split) {
     leave_out_loose_images(folder);
@@ -60,7 +46,7 @@ class Reader {
       Paths images;
       Paths others;
       for (fs::path& file : files_below(path)) (looks_like_image(file) ? images : others).push_back(std::move(file));
-      note(others, "not images");
+      note_left_out(others, "not images", problems_);
       if (images.empty()) problems_.note({path}, "it holds no images");
       if (!images.empty()) std::ranges::move(images, std::back_inserter(files_[path.filename().string()][split]));
     }
@@ -69,7 +55,7 @@ class Reader {
   void add_splits(const Folder& root) {
     leave_out_loose_images(root);
     for (const fs::path& path : root.folders) {
-      if (const auto split = split_named(path)) {
+      if (const auto split = split_named(path.filename().native())) {
         add_classes(Folder(path), *split);
       } else {
         problems_.note({path}, "left out: it is not named train, val or test");
@@ -90,9 +76,10 @@ class Reader {
         throw InputError("one split has a class '{}' and another '{}'; if they are the same, spell them alike",
                          other->second, name);
       }
+      const Index label = std::ssize(classes);
       for (std::size_t split = 0; split < splits.size(); ++split) {
         for (const fs::path& file : splits[split])
-          dataset.splits[split].push_back({.file = file, .labels = {static_cast<float>(classes.size())}});
+          dataset.splits[split].push_back({.file = file, .labels = {static_cast<float>(label)}, .stratum = label});
       }
       classes.push_back(name);
     }
@@ -114,18 +101,14 @@ class Reader {
     if (count_in(split) != 1 || count_in(kTrain) == 0) return;
     const auto only = std::ranges::find_if(files_, [&](const auto& entry) { return !entry.second[split].empty(); });
     if (!only->second[kTrain].empty()) return;
-    note(std::exchange(only->second[split], {}), "in no class of the training images");
+    note_left_out(std::exchange(only->second[split], {}), "in no class of the training images", problems_);
     if (std::ranges::all_of(only->second, &Paths::empty)) files_.erase(only);
   }
 
   void leave_out_loose_images(const Folder& folder) {
     Paths loose;
     std::ranges::copy_if(folder.files, std::back_inserter(loose), looks_like_image);
-    note(loose, "in no class folder");
-  }
-
-  void note(const Paths& files, std::string_view why) {
-    if (!files.empty()) problems_.note({files[0]}, "left out {} file(s) that are {}, such as this", files.size(), why);
+    note_left_out(loose, "in no class folder", problems_);
   }
 
   std::map<std::string, std::array<Paths, kSplitNames.size()>> files_;
@@ -134,11 +117,11 @@ class Reader {
 
 }  // namespace
 
-std::optional<Dataset> read_class_folders(const Folder& root) {
+std::optional<Dataset> read_class_folders(const Folder& root, const Wanted&) {
   const bool is_split = holds_splits(root);
   // A lone folder is a wrapper around the data, unless the images lie right in it.
   if (!is_split && root.folders.size() == 1 && !Folder(root.folders[0]).folders.empty()) return std::nullopt;
-  Reader reader;
+  ClassReader reader;
   is_split ? reader.add_splits(root) : reader.add_classes(root, kTrain);
   return reader.finish(is_split);
 }

@@ -7,7 +7,8 @@
 
 #include "shohin/core/error.h"
 #include "shohin/core/random.h"
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/model/file.h"
 
 namespace shohin {
@@ -71,7 +72,8 @@ void add_samples(const Array& images, const Array& labels, const std::string& na
   for (Index i = 0; i < shape[0]; ++i) {
     const auto pixels = images.data.subspan(i * bytes, bytes);
     dataset.splits[split].push_back({.image = {{shape[2], shape[1]}, channels, {pixels.begin(), pixels.end()}},
-                                     .labels = {static_cast<float>(labels.data[i])}});
+                                     .labels = {static_cast<float>(labels.data[i])},
+                                     .stratum = labels.data[i]});
   }
   std::vector<std::string>& classes = dataset.tasks[0].classes;
   classes = numbered_classes(std::max<Index>(std::ssize(classes), std::ranges::max(labels.data) + 1));
@@ -104,7 +106,7 @@ Split split_of(const std::string& prefix) {
 
 }  // namespace
 
-std::optional<Dataset> read_idx(const Folder& folder) {
+std::optional<Dataset> read_idx(const Folder& folder, const Wanted&) {
   const auto pairs = find_pairs(folder);
   if (pairs.empty()) return std::nullopt;
   Dataset dataset{.format = "IDX", .tasks = {Task{}}, .is_split = false};

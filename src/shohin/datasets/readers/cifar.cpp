@@ -1,9 +1,9 @@
 // The binary versions of CIFAR-10 and CIFAR-100. A record is its labels, then three planes of 32x32 bytes.
 #include <algorithm>
-#include <sstream>
 
 #include "shohin/core/error.h"
-#include "shohin/datasets/readers.h"
+#include "shohin/datasets/readers/readers.h"
+#include "shohin/datasets/tables/text.h"
 #include "shohin/model/file.h"
 
 namespace shohin {
@@ -42,21 +42,15 @@ void read_records(const fs::path& path, const Variant& variant, Samples& samples
     for (Index i = 0; i < kPlane; ++i) {
       for (Index c = 0; c < 3; ++c) image.pixels[3 * i + c] = planes[c * kPlane + i];
     }
-    samples.push_back({.image = std::move(image), .labels = {static_cast<float>(label)}});
+    samples.push_back({.image = std::move(image), .labels = {static_cast<float>(label)}, .stratum = label});
   }
 }
 
-std::vector<std::string> read_names(const fs::path& path, const Variant& variant) {
-  const Bytes bytes = read_file(path, 1 << 20);
-  std::string_view text = as_text(bytes);
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::vector<std::string> names;
-  std::istringstream lines{std::string(text)};
-  for (std::string line; std::getline(lines >> std::ws, line);)
-    names.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
-  if (std::ssize(names) != variant.classes || text.find('\0') != std::string_view::npos) {
-    throw InputError("{}: it must be UTF-8 text that names the {} classes, one a line; it has {} lines", path.string(),
-                     variant.classes, names.size());
+std::vector<std::string> read_names(const fs::path& path, const Variant& variant, Problems& problems) {
+  std::vector<std::string> names = read_lines(path, problems);
+  if (std::ssize(names) != variant.classes) {
+    throw InputError("{}: it must name the {} classes, one a line; it has {} lines", path.string(), variant.classes,
+                     names.size());
   }
   return names;
 }
@@ -69,13 +63,13 @@ const std::vector<std::string>& cifar10_classes() {
   return names;
 }
 
-std::optional<Dataset> read_cifar(const Folder& folder) {
+std::optional<Dataset> read_cifar(const Folder& folder, const Wanted&) {
   for (const Variant& variant : kVariants) {
     Dataset dataset{.format = std::string(variant.format), .tasks = {Task{}}, .may_flip = true};
     dataset.tasks[0].classes = variant.classes == 10 ? cifar10_classes() : numbered_classes(variant.classes);
     for (const fs::path& path : folder.files) {
       const std::string name = lower_case(path.filename().string());
-      if (name == variant.names_file) dataset.tasks[0].classes = read_names(path, variant);
+      if (name == variant.names_file) dataset.tasks[0].classes = read_names(path, variant, dataset.problems);
       if (!name.ends_with(".bin")) continue;
       if (name.starts_with(variant.train_prefix)) read_records(path, variant, dataset.splits[kTrain]);
       if (name.starts_with(variant.test_prefix)) read_records(path, variant, dataset.splits[kTest]);

@@ -1,0 +1,94 @@
+#include "shohin/datasets/image_finder.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "shohin/datasets/image_file.h"
+#include "shohin/datasets/tables/text.h"
+
+namespace shohin {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string with_slashes(std::string_view name) {
+  std::string path(name);
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+}  // namespace
+
+std::string ImageFinder::at_path(std::string_view name, const fs::path& list) const {
+  const fs::path folder = folder_of(list);
+  for (const fs::path& base : {folder, root_, folder / ".."}) {
+    const fs::path path = base / with_slashes(name);
+    if (std::error_code error; fs::is_regular_file(path, error) && looks_like_image(path)) return path;
+  }
+  return "";
+}
+
+std::vector<std::string> ImageFinder::matches(std::string_view name, const fs::path& list) {
+  if (name.empty()) return {};
+  if (std::string file = at_path(name, list); !file.empty()) return {std::move(file)};
+  list_images();
+  const std::string key = lower_case(fs::path("/" + with_slashes(name)).lexically_normal().native());
+  std::vector<std::string> found = ending_in(key, false);
+  // A path from another machine ends with one of ours. It must be all of ours, or cats/1.jpg would find dogs/1.jpg.
+  for (std::size_t at = 0; found.empty() && (at = key.find('/', at + 1)) != std::string::npos;)
+    found = ending_in(key.substr(at), true);
+  return found;
+}
+
+std::string ImageFinder::take(std::string_view name, const Place& place, std::optional<Split> split,
+                              Problems& problems) {
+  std::vector<std::string> found = matches(name, place.file);
+  if (found.size() > 1 && split) {
+    const auto elsewhere = [&](const std::string& file) { return split_along(folder_of(file), root_) != split; };
+    if (!std::ranges::all_of(found, elsewhere)) std::erase_if(found, elsewhere);
+  }
+  if (found.empty()) problems.note(place, "left out: there is no image '{}'", name);
+  if (found.size() > 1) problems.error(place, "'{}' may be {} or {}; give more of its path", name, found[0], found[1]);
+  if (found.size() != 1) return "";
+  taken_.insert(fs::path(found[0]).lexically_normal());
+  return found[0];
+}
+
+void ImageFinder::note_the_rest(Problems& problems) const {
+  std::set<std::string> folders;
+  for (const std::string& file : taken_) folders.insert(folder_of(file));
+  for (const std::string& folder : folders) {
+    Paths rest = Folder(folder).files;
+    std::erase_if(rest,
+                  [&](const fs::path& f) { return taken_.contains(f.lexically_normal()) || !looks_like_image(f); });
+    note_left_out(rest, "images that no label names", problems);
+  }
+}
+
+void ImageFinder::list_images() {
+  if (std::exchange(is_listed_, true)) return;
+  for (const fs::path& file : images_below(root_)) {
+    fs::path below = "/" / file.lexically_relative(root_);
+    for (const bool last : {!below.has_extension(), true}) {
+      const std::string key = lower_case(below.native());
+      keys_.push_back({{key.rbegin(), key.rend()}, files_.size()});
+      if (last) break;
+      below.replace_extension();
+    }
+    files_.push_back(file);
+  }
+  std::ranges::stable_sort(keys_, {}, &Key::reversed);
+}
+
+std::vector<std::string> ImageFinder::ending_in(std::string key, bool whole) const {
+  constexpr std::size_t kMost = 16;
+  std::ranges::reverse(key);
+  std::vector<std::string> found;
+  for (auto at = std::ranges::lower_bound(keys_, key, {}, &Key::reversed);
+       at != keys_.end() && found.size() < kMost && (whole ? at->reversed == key : at->reversed.starts_with(key)); ++at)
+    found.push_back(files_[at->file]);
+  return found;
+}
+
+}  // namespace shohin

@@ -1,0 +1,42 @@
+// Finds the images that a list names: by a path, its end or an id, with or without an extension, in any letter case.
+#pragma once
+
+#include <unordered_set>
+
+#include "shohin/datasets/folder.h"
+#include "shohin/datasets/problems.h"
+
+namespace shohin {
+
+class ImageFinder {
+ public:
+  /// Names that are not plain paths are looked for in all folders below `root`.
+  explicit ImageFinder(std::filesystem::path root) : root_(std::move(root)) {}
+
+  /// The file that `name` is the path of, from the root or from the list's folder or the one above that. Or nothing.
+  std::string at_path(std::string_view name, const std::filesystem::path& list) const;
+  /// That file, or else a few of those that `name` may stand for.
+  std::vector<std::string> matches(std::string_view name, const std::filesystem::path& list);
+
+  /// The image that is named at `place`. If there is none or there are several, adds a problem and returns nothing.
+  std::string take(std::string_view name, const Place& place, std::optional<Split>, Problems&);
+  /// Counts the images that were not taken, in each folder from which some were.
+  void note_the_rest(Problems&) const;
+
+ private:
+  struct Key {
+    std::string reversed;  // "/path/below/root" backwards, so that names that end alike are neighbours.
+    std::size_t file;
+  };
+
+  void list_images();
+  std::vector<std::string> ending_in(std::string key, bool whole) const;
+
+  std::filesystem::path root_;
+  bool is_listed_ = false;
+  std::vector<std::string> files_;
+  std::vector<Key> keys_;
+  std::unordered_set<std::string> taken_;
+};
+
+}  // namespace shohin

@@ -1,0 +1,208 @@
+// Tables with a column of images and a column for each task: one for all splits, or one for each.
+#include <algorithm>
+#include <set>
+
+#include "shohin/datasets/image_file.h"
+#include "shohin/datasets/image_finder.h"
+#include "shohin/datasets/readers/readers.h"
+#include "shohin/datasets/tables/label_sheet.h"
+#include "shohin/datasets/tables/table.h"
+#include "shohin/datasets/tables/text.h"
+
+namespace shohin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index kProbedRows = 40;
+constexpr Index kMostColumns = 16'384;  // As in a spreadsheet.
+
+/// The first rows, and others from all over the table.
+std::set<Index> probed_rows(const Table& table) {
+  std::set<Index> rows;
+  for (Index i = 0; i < std::min(kProbedRows, table.rows()); ++i) rows.insert({i, i * table.rows() / kProbedRows});
+  return rows;
+}
+
+/// The column that names the most different images. A row's number may be an image's name too, so titles count as well.
+std::optional<Index> image_column(const Table& table, const fs::path& file, ImageFinder& finder) {
+  constexpr Index kForTitle = 2 * kProbedRows;
+  for (const bool by_path : {true, false}) {
+    std::vector<std::set<std::string_view>> names;
+    std::vector<Index> scores;
+    for (const Index row : probed_rows(table)) {
+      const Index width = std::min(table.width(row), kMostColumns);
+      if (std::ssize(names) < width) names.resize(width), scores.resize(width);
+      for (Index c = 0; c < width; ++c) {
+        const std::string_view cell = table.cell(row, c);
+        if (by_path ? !finder.at_path(cell, file).empty() : !finder.matches(cell, file).empty()) {
+          names[c].insert(cell);
+        } else if (names[c].empty() && has_word(cell, "image img file filename path photo id")) {
+          scores[c] = has_word(cell, "image img file filename photo") ? 2 * kForTitle : kForTitle;
+        }
+      }
+    }
+    for (std::size_t c = 0; c < names.size(); ++c) scores[c] = names[c].empty() ? 0 : scores[c] + std::ssize(names[c]);
+    if (const auto best = std::ranges::max_element(scores); best != scores.end() && *best > 0)
+      return best - scores.begin();
+  }
+  return std::nullopt;
+}
+
+class CsvFile {
+ public:
+  fs::path path;
+  std::optional<Split> split;  // By its name or its folder's.
+
+  CsvFile(fs::path file, const fs::path& root, ImageFinder& finder)
+      : path(std::move(file)), split(split_along(path, root)), table_(Table::read_csv(path, problems_)) {
+    images_ = image_column(table_, path, finder);
+    if (images_) find_header(finder);
+  }
+
+  bool has_images() const { return images_.has_value(); }
+  bool has_labels() const { return width_ > 1; }
+
+  void add_to(LabelSheet& sheet, ImageFinder& finder) {
+    sheet.problems.append(std::move(problems_));
+    const std::optional<Index> splits = split_column();
+    const std::vector<Column*> columns = columns_in(sheet, splits);
+    for (Index row = header_ + 1; row < table_.rows(); ++row) {
+      const Place place = table_.place(row);
+      if (filled_width(row) > width_) {
+        sheet.problems.error(place, "it has {} cells, and the header {}; put a cell that holds a '{}' in quotes",
+                             filled_width(row), width_, table_.separator());
+        continue;
+      }
+      const std::optional<Split> own_split = splits ? split_named(table_.cell(row, *splits)) : split;
+      std::string image = finder.take(table_.cell(row, *images_), place, own_split, sheet.problems);
+      if (image.empty()) continue;
+      if (splits && !own_split) {
+        sheet.problems.error(place, "the split '{}' is not train, val or test", table_.cell(row, *splits));
+        continue;
+      }
+      if (table_.width(row) < filled_width(std::max<Index>(header_, 0)))
+        sheet.problems.note(place, "it has fewer cells than the header; the last labels are taken as unknown");
+      const Index added = sheet.add_row(std::move(image), place, own_split);
+      for (Index c = 0; c < width_; ++c) {
+        if (columns[c]) columns[c]->set(added, table_.cell(row, c));
+      }
+    }
+  }
+
+ private:
+  Index filled_width(Index row) const {
+    Index width = table_.width(row);
+    while (table_.cell(row, width - 1).empty()) --width;
+    return width;
+  }
+
+  /// Above the first image that is found there may be titles, and rows whose image is missing. The header is the last
+  /// of the rows with the most cells that are not numbers, and do not come again below.
+  void find_header(ImageFinder& finder) {
+    Index most_titles = 0;
+    const std::set<Index> probed = probed_rows(table_);
+    for (Index row = 0; row < std::min(kProbedRows, table_.rows()); ++row) {
+      const std::string_view image = table_.cell(row, *images_);
+      if (has_image_extension(image) || !finder.matches(image, path).empty()) break;
+      Index titles = 0;
+      for (Index c = 0; c < std::min(table_.width(row), kMostColumns); ++c) {
+        const std::string_view cell = table_.cell(row, c);
+        titles += !cell.empty() && !to_number(cell) && std::ranges::none_of(probed, [&](Index below) {
+          return below > row && table_.cell(below, c) == cell;
+        });
+      }
+      if (titles >= std::max<Index>(most_titles, 1)) most_titles = titles, header_ = row;
+    }
+    width_ = table_.width(std::max<Index>(header_, 0));
+    if (width_ > kMostColumns) throw InputError("{}: it has more than {} columns", path.string(), kMostColumns);
+    if (header_ < 0) problems_.note({path}, "it has no header, so its columns are named by their numbers");
+  }
+
+  std::string title(Index column) const {
+    const std::string_view given = header_ < 0 ? "" : table_.cell(header_, column);
+    if (!given.empty()) return std::string(given);
+    return header_ < 0 && width_ == 2 ? "class" : fmt::format("{} {}", header_ < 0 ? "column" : "unnamed", column + 1);
+  }
+
+  std::optional<Index> split_column() const {
+    for (Index c = 0; c < width_; ++c) {
+      const auto names_split = [&](Index row) { return row <= header_ || split_named(table_.cell(row, c)); };
+      if (lower_case(title(c)) == "split" || (has_word(title(c), "split set subset dataset partition usage phase") &&
+                                              std::ranges::all_of(probed_rows(table_), names_split))) {
+        return c;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::vector<Column*> columns_in(LabelSheet& sheet, std::optional<Index> splits) const {
+    std::vector<Column*> columns(width_);
+    std::set<std::string> titles;
+    for (Index c = 0; c < width_; ++c) {
+      if (c == images_ || c == splits) continue;
+      if (!titles.insert(lower_case(title(c))).second)
+        throw InputError("{}:{}: two columns are named '{}'", path.string(), table_.place(header_).line, title(c));
+      columns[c] = &sheet.column(title(c));
+      columns[c]->has_decimal_commas = table_.separator() == ';';
+    }
+    if (titles.contains("xmin") && titles.contains("ymax"))
+      throw InputError("{}: it lists boxes; export them as YOLO, COCO or Pascal VOC instead", path.string());
+    return columns;
+  }
+
+  Problems problems_;
+  Table table_;
+  std::optional<Index> images_;
+  Index header_ = -1;
+  Index width_ = 0;
+};
+
+Dataset join(std::vector<CsvFile>& files, const fs::path& source, ImageFinder& finder, const Wanted& wanted) {
+  LabelSheet sheet;
+  const bool by_split = std::ranges::any_of(files, [](const CsvFile& f) { return f.split && f.has_labels(); });
+  if (!by_split && std::ranges::count_if(files, &CsvFile::has_labels) > 1) {
+    throw InputError("{} and {} both list images; give the one that is meant", files[0].path.string(),
+                     files[1].path.string());
+  }
+  for (CsvFile& file : files) {
+    if (!file.has_labels()) {
+      sheet.problems.note({file.path}, "left out: it has no labels");
+    } else if (by_split && !file.split) {
+      sheet.problems.note({file.path}, "left out: it is not named train, val or test");
+    } else {
+      file.add_to(sheet, finder);
+    }
+  }
+  finder.note_the_rest(sheet.problems);
+  return std::move(sheet).into_dataset("CSV", source, wanted);
+}
+
+}  // namespace
+
+std::optional<Dataset> read_csv(const Folder& root, const Wanted& wanted) {
+  ImageFinder finder(root.path);
+  std::vector<CsvFile> files;
+  for (const fs::path& path : root.files_near("csv tsv", "annotations labels metadata")) {
+    if (has_word(path.filename().native(), "submission")) continue;  // A competition's example, with made-up labels.
+    if (CsvFile file(path, root.path, finder); file.has_images()) files.push_back(std::move(file));
+  }
+  if (std::ranges::none_of(files, &CsvFile::has_labels)) return std::nullopt;
+  return join(files, root.path, finder, wanted);
+}
+
+Dataset read_csv_file(const fs::path& path, const Wanted& wanted) {
+  const fs::path root = root_around(path);
+  ImageFinder finder(root);
+  std::vector<CsvFile> files{CsvFile(path, folder_of(path), finder)};
+  if (!files[0].has_images()) {
+    throw InputError(
+        "{}: no column names images that are in {} or below it. Cells must be separated by commas, "
+        "semicolons or tabs",
+        path.string(), root.string());
+  }
+  if (!files[0].has_labels()) throw InputError("{}: it lists images, but has no column of labels", path.string());
+  return join(files, path, finder, wanted);
+}
+
+}  // namespace shohin

@@ -1,0 +1,159 @@
+#include "shohin/datasets/tables/label_sheet.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "shohin/datasets/tables/text.h"
+
+namespace shohin {
+namespace {
+
+std::optional<bool> truth_of(std::string_view cell) {
+  const std::optional<double> number = to_number(cell);
+  if (number) return *number == 1 || *number == 0 || *number == -1 ? std::optional(*number == 1) : std::nullopt;
+  if (has_word(cell, "yes y true x")) return true;
+  return cell.empty() || has_word(cell, "no n false") ? std::optional(false) : std::nullopt;
+}
+
+}  // namespace
+
+Column& LabelSheet::column(std::string_view name, std::optional<Task::Kind> kind) {
+  Column*& column = by_name_[lower_case(name)];
+  if (!column) column = &columns_.emplace_back(std::string(name), kind);
+  return *column;
+}
+
+Index LabelSheet::add_row(std::string image, Place place, std::optional<Split> split) {
+  images_.push_back(std::move(image));
+  places_.push_back(std::move(place));
+  splits_.push_back(split);
+  return std::ssize(images_) - 1;
+}
+
+Dataset LabelSheet::into_dataset(std::string format, const std::string& source, const Wanted& wanted) && {
+  if (images_.empty()) {
+    problems.throw_errors();
+    const std::vector<Problem> causes = problems.abridged(1);
+    throw InputError("{}: no row has an image that is there{}", source,
+                     causes.empty() ? "" : "\n  " + causes.back().to_string());
+  }
+  Column* group = wanted.group.empty() ? nullptr
+                  : wanted.by_model    ? find(wanted.group)
+                                       : &require(wanted.group, source);
+  if (group) group->why_ignored = "it is the --group";
+  for (Column& column : columns_) {
+    if (!column.kind) column.infer();
+  }
+  const std::vector<LabelledRows> tasks = chosen_tasks(source, wanted);
+  const std::vector<Index> stratum = strata(group);
+
+  Dataset dataset{.format = std::move(format), .is_split = splits_[0].has_value()};
+  dataset.cut.group = group ? wanted.group : "";
+  for (const LabelledRows& rows : tasks) dataset.tasks.push_back(rows.task);
+  for (Index row = 0; row < std::ssize(images_); ++row) {
+    Sample sample{.file = std::move(images_[row]), .stratum = stratum[row]};
+    for (const LabelledRows& rows : tasks) sample.labels.push_back(rows.labels[row]);
+    if (group) sample.group = lower_case(group->cell(row));
+    dataset.splits[splits_[row].value_or(kTrain)].push_back(std::move(sample));
+  }
+  dataset.problems = std::move(problems);
+  return dataset;
+}
+
+Column* LabelSheet::find(std::string_view name) {
+  const auto found = by_name_.find(lower_case(name));
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+Column& LabelSheet::require(std::string_view name, const std::string& source) {
+  if (Column* column = find(name)) return *column;
+  std::vector<std::string> names;
+  for (const Column& column : columns_) names.push_back(column.name);
+  throw InputError("{}: it has no column '{}', only {}", source, name, fmt::join(names, ", "));
+}
+
+std::vector<LabelledRows> LabelSheet::chosen_tasks(const std::string& source, const Wanted& wanted) {
+  std::vector<const Column*> usual;
+  std::vector<std::string> ignored;
+  for (const Column& column : columns_) {
+    if (column.why_ignored.empty()) usual.push_back(&column);
+    if (!column.why_ignored.empty()) ignored.push_back(fmt::format("'{}' ({})", column.name, column.why_ignored));
+  }
+  std::vector<LabelledRows> tasks;
+  if (wanted.tasks.empty()) {
+    if (!ignored.empty()) problems.note({source}, "ignored, unless --tasks names them: {}", fmt::join(ignored, ", "));
+    if (usual.empty()) {
+      throw InputError("{}: no column looks like a task; name one with --tasks. Ignored: {}", source,
+                       fmt::join(ignored, ", "));
+    }
+    for (const Column* column : usual) tasks.push_back(labels_of(*column, {}));
+  }
+  for (const TaskChoice& choice : wanted.tasks) {
+    const bool renamed = wanted.by_model && !find(choice.name);
+    const bool can_merge = std::ranges::all_of(choice.merged, [&](const std::string& name) { return find(name); });
+    if (!choice.merged.empty() && (!wanted.by_model || (renamed && can_merge))) {
+      tasks.push_back(merge(choice, source));
+    } else if (renamed && wanted.tasks.size() == 1 && usual.size() == 1) {
+      tasks.push_back(labels_of(*usual[0], choice.kind));
+    } else {
+      tasks.push_back(labels_of(require(choice.name, source), choice.kind));
+    }
+  }
+  return tasks;
+}
+
+LabelledRows LabelSheet::labels_of(const Column& column, std::optional<Task::Kind> kind) {
+  return kind.value_or(*column.kind) == Task::Kind::regression ? column.as_numbers(places_, problems)
+                                                               : column.as_classes(places_, problems);
+}
+
+LabelledRows LabelSheet::merge(const TaskChoice& choice, const std::string& source) {
+  LabelledRows merged{{.name = choice.name}, std::vector<float>(places_.size())};
+  std::vector<int> votes(places_.size());
+  for (const std::string& name : choice.merged) {
+    const Column& column = require(name, source);
+    for (Index row = 0; row < std::ssize(places_); ++row) {
+      const std::optional<bool> truth = truth_of(column.cell(row));
+      if (!truth) problems.error(places_[row], "'{}' in '{}' is neither yes nor no", column.cell(row), name);
+      if (truth == true) ++votes[row], merged.labels[row] = static_cast<float>(merged.task.classes.size());
+    }
+    merged.task.classes.push_back(column.name);
+  }
+  for (std::size_t row = 0; row < votes.size(); ++row) {
+    if (votes[row] != 1) merged.labels[row] = kUnknown;
+  }
+  if (const Index unclear = std::ssize(votes) - std::ranges::count(votes, 1))
+    problems.note({source}, "'{}' is unknown in {} row(s), which have none or several of its classes", choice.name,
+                  unclear);
+  return merged;
+}
+
+/// Combines the columns of classes, as many as leave enough rows, or groups, in the average stratum.
+std::vector<Index> LabelSheet::strata(const Column* group) const {
+  constexpr std::size_t kEnough = 20;
+  std::set<std::string_view> groups;
+  for (Index row = 0; group && row < std::ssize(places_); ++row) groups.insert(group->cell(row));
+  const std::size_t most = (group ? groups.size() : places_.size()) / kEnough;
+
+  std::vector<Index> strata(places_.size());
+  bool is_first = !group;
+  for (const Column& column : columns_) {
+    if (column.kind != Task::Kind::classification || !column.why_ignored.empty()) continue;
+    Problems unheard;
+    const std::vector<float> labels = column.as_classes(places_, unheard).labels;
+    std::map<std::pair<Index, float>, Index> numbers;
+    std::vector<Index> finer;
+    for (std::size_t row = 0; row < labels.size(); ++row) {
+      const float label = is_known(labels[row]) ? labels[row] : -1;
+      finer.push_back(numbers.try_emplace({strata[row], label}, numbers.size()).first->second);
+    }
+    if (std::exchange(is_first, false) || numbers.size() <= most) strata = std::move(finer);
+  }
+  return strata;
+}
+
+}  // namespace shohin

@@ -1,0 +1,39 @@
+// Images with named columns of labels. Every format that has such columns is read into one, and made into tasks here.
+#pragma once
+
+#include <deque>
+
+#include "shohin/datasets/tables/column.h"
+#include "shohin/datasets/task_choice.h"
+
+namespace shohin {
+
+class LabelSheet {
+ public:
+  Problems problems;
+
+  /// The column of this name, in any letter case. It is added if it is new.
+  Column& column(std::string_view name, std::optional<Task::Kind> = {});
+
+  /// Returns the row's number. The split is given for all rows or for none.
+  Index add_row(std::string image, Place, std::optional<Split>);
+
+  /// `source` is the file or folder that was read, for messages.
+  Dataset into_dataset(std::string format, const std::string& source, const Wanted&) &&;
+
+ private:
+  Column* find(std::string_view name);
+  Column& require(std::string_view name, const std::string& source);
+  std::vector<LabelledRows> chosen_tasks(const std::string& source, const Wanted&);
+  LabelledRows labels_of(const Column&, std::optional<Task::Kind>);
+  LabelledRows merge(const TaskChoice&, const std::string& source);
+  std::vector<Index> strata(const Column* group) const;
+
+  std::deque<Column> columns_;
+  std::unordered_map<std::string, Column*> by_name_;
+  std::vector<std::string> images_;
+  std::vector<Place> places_;
+  std::vector<std::optional<Split>> splits_;
+};
+
+}  // namespace shohin

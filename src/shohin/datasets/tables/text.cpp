@@ -1,0 +1,112 @@
+#include "shohin/datasets/tables/text.h"
+
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <functional>
+
+#include "shohin/model/file.h"
+
+namespace shohin {
+namespace {
+
+std::string encoding_of(std::string_view bytes) {
+  // The detector weighs only a few thousand bytes, and lines of plain ASCII would drown those that tell it something.
+  constexpr std::size_t kEnough = 8000;
+  std::string telling;
+  for (const std::string_view line : parts_of(bytes, "\n")) {
+    if (telling.size() < kEnough && std::ranges::any_of(line, [](unsigned char c) { return c > 127; }))
+      telling.append(line).append("\n");
+  }
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), telling.data(), static_cast<int>(telling.size()), &status);
+  const char* name = ucsdet_getName(ucsdet_detect(detector.getAlias(), &status), &status);
+  return name ? name : "";
+}
+
+bool is_letter(char c) { return c >= 'a' && c <= 'z'; }
+
+}  // namespace
+
+std::string read_text(const std::filesystem::path& path, Problems& problems) {
+  const Bytes bytes = read_file(path, kLargestTextFile);
+  const std::string encoding = encoding_of(as_text(bytes));
+  std::string text;
+  icu::UnicodeString(as_text(bytes).data(), static_cast<int>(bytes.size()), encoding.c_str()).toUTF8String(text);
+  if (encoding.empty() || text.find('\0') != std::string::npos)
+    throw InputError("{}: it is not text, or its encoding cannot be told; save it as UTF-8", path.string());
+  if (!encoding.starts_with("UTF"))
+    problems.note({path}, "read as {}; if names look wrong, save it as UTF-8", encoding);
+
+  std::size_t kept = 0;
+  for (std::size_t at = text.starts_with("\ufeff") ? 3 : 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || text[at + 1] != '\n') text[kept++] = text[at] == '\r' ? '\n' : text[at];
+  }
+  text.resize(kept);
+  return text;
+}
+
+std::vector<std::string> read_lines(const std::filesystem::path& path, Problems& problems) {
+  const std::string text = read_text(path, problems);
+  std::vector<std::string> lines;
+  for (const std::string_view line : parts_of(text, "\n")) {
+    if (!line.empty()) lines.emplace_back(line);
+  }
+  return lines;
+}
+
+std::string_view trimmed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\n", "\u00a0"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+  return lower;
+}
+
+std::vector<std::string_view> parts_of(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find_first_of(separators, start);
+    parts.push_back(trimmed(text.substr(start, end - start)));
+  }
+  return parts;
+}
+
+bool is_among(std::string_view text, std::string_view words) {
+  const std::string word = lower_case(text);
+  if (word.empty() || word.find(' ') != std::string::npos) return false;
+  for (std::size_t at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
+}
+
+bool has_word(std::string_view name, std::string_view words) {
+  std::string letters = lower_case(name);
+  std::ranges::replace_if(letters, std::not_fn(is_letter), ' ');
+  return std::ranges::any_of(parts_of(letters, " "), [&](std::string_view word) { return is_among(word, words); });
+}
+
+std::optional<double> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(static_cast<float>(value))) return std::nullopt;
+  return value;
+}
+
+}  // namespace shohin
