@@ -31,6 +31,7 @@ TEST_CASE("a chart spans its values in round steps, and leaves out what is no nu
   const std::string svg = draw({"", "", {{"", {{0, 0.1}, {5, NAN}, {10, 0.9}}}}}).markup();
   CHECK(svg.find("M52.0 181.0h0L326.0 45.0h0\"") != std::string::npos);
   CHECK(svg.find(">0.2<") != std::string::npos);
+  CHECK(draw({"", "", {{"", {{4, 0.5}}}}}).markup().find(">1<") != std::string::npos);
 }
 
 }  // namespace

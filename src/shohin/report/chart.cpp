@@ -25,7 +25,9 @@ class Axis {
     for (const Series& series : all) {
       for (const Series::Point& point : series.points) values.push_back(point.*coordinate);
     }
-    if (values.empty()) values = {0, 1};
+    // A lone value gives no scale, so its axis runs from 0.
+    if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end())
+      values = {0, values.empty() || values[0] == 0 ? 1 : values[0]};
     const auto [low, high] = std::ranges::minmax(values);
     const double rough = std::max({(high - low) / 5, std::abs(high) * 1e-4, 1e-12});
     const double power = std::pow(10, std::floor(std::log10(rough)));
