@@ -1,0 +1,96 @@
+// Tasks of every kind, from a dataset on disk through every command.
+#include "cli/shell.h"
+#include "shohin/datasets/image_file.h"
+
+namespace shohin::test {
+namespace {
+
+constexpr ImageSize kSize{18, 14};
+const std::string kRecipe = " --model resnet9:0.1 --epochs 25 --batch 16 --lr 0.01 --threads 1 --out run";
+
+/// A red or a blue square on dark noise.
+struct Scene {
+  Index side;
+  Image image{kSize, 3}, mask{kSize, 1}, depth{kSize, 1};
+
+  explicit Scene(int number) : side(4 + number % 5) {
+    Random random(number, "scene");
+    const Index left = random.integer(0, kSize.width - side);
+    const Index top = random.integer(0, kSize.height - side);
+    for (Index y = 0; y < kSize.height; ++y) {
+      for (Index x = 0; x < kSize.width; ++x) {
+        const bool inside = x >= left && x < left + side && y >= top && y < top + side;
+        for (int c = 0; c < 3; ++c)
+          image.pixels.push_back(random.integer(0, 40) + (inside && c == number % 2 * 2 ? 200 : 0));
+        mask.pixels.push_back(inside ? 1 : 0);
+        depth.pixels.push_back(inside ? 50 : 200);
+      }
+    }
+  }
+};
+
+void write_scenes(const Shell& shell, const std::function<void(int, const Scene&)>& write_labels) {
+  for (int i = 0; i < 100; ++i) {
+    const Scene scene(i);
+    shell.write(fmt::format("scenes/images/{}.png", i), png_of(scene.image));
+    write_labels(i, scene);
+  }
+}
+
+void check_other_commands(const Shell& shell, const Json& metrics) {
+  CHECK(shell.json("eval run scenes --threads 1 --data-memory 1KB")["metrics"] == metrics);
+  CHECK(shell.json("train --resume run")["metrics"] == metrics);
+  shell.json("export run --out model.onnx");
+  const Json exported = shell.json("compare model.onnx --data scenes")["models"][0]["metrics"];
+  for (const auto& [task, scores] : metrics.items()) {
+    const char* metric = scores.contains("mae") ? "mae" : "accuracy";
+    CHECK(exported[task][metric].get<double>() == doctest::Approx(scores[metric].get<double>()).epsilon(1e-3));
+  }
+  CHECK(shell.json("bench run --train --steps 1")["steps"] == 1);
+  shell.json("train colours --model run --epochs 1 --out other");
+  CHECK(shell.json("predict other colours/red/1.png")["results"][0]["outputs"].size() == 1);
+}
+
+TEST_CASE("a class and a number are learnt together from a table with blank cells") {
+  const Shell shell;
+  std::string table = "image,colour,=side\n";
+  write_scenes(shell, [&](int i, const Scene& scene) {
+    const char* colour = i % 2 == 0 ? "<script>" : "=1+1";
+    table += fmt::format("images/{}.png,{},{}\n", i, i % 7 == 0 ? "" : colour,
+                         i % 7 == 1 ? "" : fmt::format("{}000.5", scene.side + 100));
+  });
+  shell.write("scenes/labels.csv", table);
+  const Json metrics = shell.json("train scenes" + kRecipe)["metrics"];
+  CHECK(metrics["colour"]["accuracy"] == 1);
+  CHECK(metrics["=side"]["mae"] < metrics["=side"]["baseline_mae"].get<double>() / 2);
+  const Json outputs = shell.json("predict run scenes/images/14.png")["results"][0]["outputs"];
+  CHECK(outputs["colour"]["label"] == "<script>");
+  CHECK(outputs["=side"]["value"].get<double>() == doctest::Approx(108'000).epsilon(0.01));
+  CHECK_FALSE(shell.holds("run/report.html", "<script"));
+  for (const char* file : {"run/splits.csv", "run/metrics.csv"}) CHECK_FALSE(shell.holds(file, ",="));
+  check_other_commands(shell, metrics);
+}
+
+TEST_CASE("a mask and a depth map are learnt together, though some images lack one") {
+  const Shell shell;
+  write_scenes(shell, [&](int i, const Scene& scene) {
+    if (i % 7 != 0) shell.write(fmt::format("scenes/masks/{}.png", i), png_of(scene.mask));
+    if (i % 7 != 1) shell.write(fmt::format("scenes/depth/{}.png", i), png_of(scene.depth));
+  });
+  const Json metrics = shell.json("train scenes --augment flip,shift:2,cutout:3" + kRecipe)["metrics"];
+  CHECK(metrics["mask"]["miou"] > 0.95);
+  CHECK(metrics["depth"]["mae"] < metrics["depth"]["baseline_mae"].get<double>() / 4);
+
+  const Json drawn = shell.json("predict run scenes/images/7.png --draw drawn")["results"][0]["outputs"]["mask"];
+  const Image mask = read_image(shell / drawn["file"].get<std::string>());
+  const Scene scene(7);
+  REQUIRE(mask.size == kSize);
+  Index wrong = 0;
+  for (std::size_t i = 0; i < scene.mask.pixels.size(); ++i)
+    wrong += mask.pixels[i * mask.channels] == scene.mask.pixels[i] ? 0 : 1;
+  CHECK(wrong < 4);
+  check_other_commands(shell, metrics);
+}
+
+}  // namespace
+}  // namespace shohin::test
