@@ -34,8 +34,8 @@ int choose_threads(int threads) {
 CpuDevice::CpuDevice(const CpuOptions& options, TrainingFactory training)
     : isa_(choose_isa(options.isa)),
       threads_(choose_threads(options.threads)),
-      backend_(make_backend(isa_, threads_)),
-      training_(training ? training(isa_, threads_) : nullptr) {}
+      training_(training ? training(isa_, threads_) : nullptr),
+      backend_(make_backend(isa_, threads_, training_.get())) {}
 
 std::string CpuDevice::description() const {
   return fmt::format("cpu ({}, {} thread{})", name_of(isa_), threads_, threads_ == 1 ? "" : "s");

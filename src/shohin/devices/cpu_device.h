@@ -29,8 +29,8 @@ class CpuDevice : public Device {
  private:
   kernels::cpu::Isa isa_;
   int threads_;
-  std::unique_ptr<kernels::Backend> backend_;
   std::unique_ptr<kernels::TrainingBackend> training_;
+  std::unique_ptr<kernels::Backend> backend_;
 };
 
 }  // namespace shohin

@@ -3,22 +3,25 @@
 #include <cmath>
 
 #include "shohin/kernels/cpu/axis_job.h"
-#include "shohin/kernels/cpu/convolution_job.h"
+#include "shohin/kernels/cpu/direct_convolution.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/map_job.h"
+#include "shohin/kernels/cpu/strip_convolution.h"
+#include "shohin/kernels/cpu/winograd_convolution.h"
 
 namespace shohin::kernels::cpu {
 namespace {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(Isa isa, int threads) : machine_{microkernels_of(isa), threads} {}
+  CpuBackend(Isa isa, int threads, const TrainingBackend* training) : machine_{microkernels_of(isa), threads}, training_(training) {}
 
   KernelPtr prepare(const Map& map) const override { return std::make_shared<MapJob>(machine_, map); }
   KernelPtr prepare(const AxisMap& map) const override { return std::make_shared<AxisJob>(machine_, map); }
 
   KernelPtr prepare(const Convolution& convolution) const override {
-    return make_convolution(machine_, nullptr, {.convolution = convolution});
+    const ConvolutionGradient alone{.convolution = convolution};
+    return training_ ? training_->prepare(alone) : make_convolution(machine_, nullptr, alone);
   }
 
   Index packed_size(const ConvolutionGeometry& geometry) const override {
@@ -50,10 +53,20 @@ class CpuBackend final : public Backend {
 
  private:
   Machine machine_;
+  const TrainingBackend* training_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(Isa isa, int threads) { return std::make_unique<CpuBackend>(isa, threads); }
+std::unique_ptr<Backend> make_backend(Isa isa, int threads, const TrainingBackend* training) { return std::make_unique<CpuBackend>(isa, threads, training); }
+
+KernelPtr make_convolution(const Machine& machine, const TrainingMicrokernels* training,
+                           const ConvolutionGradient& all) {
+  if (!all.weight_gradient && StripConvolution::suits(machine.simd, all.convolution))
+    return std::make_shared<StripConvolution>(machine, all.convolution);
+  if (winograd_size(machine.simd, all.convolution.geometry))
+    return std::make_shared<WinogradConvolution>(machine, training, all);
+  return std::make_shared<DirectConvolution>(machine, training, all);
+}
 
 }  // namespace shohin::kernels::cpu

@@ -49,12 +49,15 @@ class ChainRunner {
   /// As a sink: takes a box from `tile`, or from the chain's own load if that is null.
   void drain(const Box&, const float* tile, Pitch, Partial* partials) const;
 
+  /// Every tensor that the chain reads or writes.
+  const std::vector<const float*>& tensors() const { return tensors_; }
   /// Adds a box of every tensor that the chain reads or writes.
   void announce(const Box&, LookaheadList&) const;
   /// For tensors that `other` will have brought into the cache.
   void skip_announcing(const ChainRunner& other);
 
   // Tasks that share a channel each reduce into a slot of their own, and `merge` adds the slots in order.
+  int reductions() const { return reductions_; }
   bool reduces() const { return reductions_ > 0; }
   Index floats_for(Index slots) const;
   /// Empties some channels of a slot, and returns the slot for `drain`.

@@ -169,7 +169,7 @@ class DirectConvolution::Task {
 
 DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicrokernels* training,
                                      const ConvolutionGradient& all)
-    : ConvolutionJob(machine, training, all),
+    : TiledConvolution(machine, training, all),
       source_pitch_(tiling_.reads_in_place ? source_.run() : source_grid_.channel_pitch()),
       outlet_(simplify(all.convolution.sink).value_or(Outlet{})),
       prefetches_(work_.groups * (work_.sources * source_.run() + work_.targets * sink_.run()) > kCachedFloats) {

@@ -6,11 +6,11 @@
 // chain is simple, the microkernels work on the tensor itself.
 #pragma once
 
-#include "shohin/kernels/cpu/convolution_job.h"
+#include "shohin/kernels/cpu/tiled_convolution.h"
 
 namespace shohin::kernels::cpu {
 
-class DirectConvolution final : public ConvolutionJob {
+class DirectConvolution final : public TiledConvolution {
  public:
   DirectConvolution(const Machine&, const TrainingMicrokernels* training, const ConvolutionGradient&);
 

@@ -214,7 +214,8 @@ struct AxisCall {
 struct Microkernels {
   int lanes;         // Floats in a vector.
   int tile_vectors;  // The width of `multiply`'s register tile.
-                     /// The longest first. They cover each single function, and end with the empty sequence.
+
+  /// The longest first. They cover each single function, and end with the empty sequence.
   const ChainLoop* (*chain_loops)();
   void (*gather)(const GatherCall&);
   void (*multiply)(const ProductCall&, const float* weights, const Outlet&);
@@ -230,6 +231,9 @@ struct Microkernels {
   void (*warp)(const Warp&, Index first, Index last);
 };
 
+struct DepthwiseCall;
+struct PointwiseCall;
+
 struct TrainingMicrokernels {
   /// As dot products, which fill the lanes however few the channels.
   void (*correlate)(const ProductCall&, float* weights, const float* tile);
@@ -238,6 +242,8 @@ struct TrainingMicrokernels {
   void (*correlate_transposed)(const ProductCall&, float* weights, const float* tile, bool accumulates);
   /// Moves a tile's channels into the lanes. It reads whole vectors' worth of channels.
   void (*transpose)(const ProductCall&, const float* tile, float* transposed);
+  void (*stream_depthwise)(const DepthwiseCall&);
+  void (*stream_pointwise)(const PointwiseCall&);
   void (*transform_companion)(const TransformCall&);
   void (*restore_gradient)(const TransformCall&);
   /// `out` has the shape of `in`, and `gradient` the shape of the maximum.

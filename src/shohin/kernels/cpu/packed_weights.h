@@ -16,6 +16,8 @@ class PackedWeights {
   Index chunks_per_group() const { return chunks_per_group_; }
   Index chunk_pitch() const { return chunk_pitch_; }
   Index width() const { return width_; }
+  /// The taps of each target phase, as positions in the kernel.
+  const std::vector<std::vector<Index>>& taps() const { return taps_; }
 
   /// Fills one chunk of `packed` from the weight tensor, times each target's `scale` unless that is null.
   void pack(Index chunk, const float* weights, const float* scale, float* packed) const;
@@ -32,7 +34,7 @@ class PackedWeights {
   const Microkernels& simd_;
   ConvolutionGeometry geometry_;
   Index winograd_, width_, chunks_per_group_, chunk_pitch_;
-  std::vector<std::vector<Index>> taps_;  // Of each target phase, as positions in the kernel.
+  std::vector<std::vector<Index>> taps_;
 };
 
 }  // namespace shohin::kernels::cpu

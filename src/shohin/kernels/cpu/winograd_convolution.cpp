@@ -118,7 +118,7 @@ class WinogradConvolution::Task {
 
 WinogradConvolution::WinogradConvolution(const Machine& machine, const TrainingMicrokernels* training,
                                          const ConvolutionGradient& all)
-    : ConvolutionJob(machine, training, all),
+    : TiledConvolution(machine, training, all),
       source_points_(simd_, work_.sources, tiling_.vectors),
       target_points_(simd_, tiling_.target_block, tiling_.vectors) {
   source_patches_.positions = positions_.data();

@@ -5,11 +5,11 @@
 // gradient is a pointwise one at each point too, on the same transformed sources.
 #pragma once
 
-#include "shohin/kernels/cpu/convolution_job.h"
+#include "shohin/kernels/cpu/tiled_convolution.h"
 
 namespace shohin::kernels::cpu {
 
-class WinogradConvolution final : public ConvolutionJob {
+class WinogradConvolution final : public TiledConvolution {
  public:
   WinogradConvolution(const Machine&, const TrainingMicrokernels* training, const ConvolutionGradient&);
 

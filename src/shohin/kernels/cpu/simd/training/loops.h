@@ -8,6 +8,8 @@ namespace shohin::kernels::cpu::SHOHIN_ISA {
 void correlate(const ProductCall&, float* weights, const float* tile);
 void correlate_transposed(const ProductCall&, float* weights, const float* tile, bool accumulates);
 void transpose(const ProductCall&, const float* tile, float* transposed);
+void stream_depthwise(const DepthwiseCall&);
+void stream_pointwise(const PointwiseCall&);
 void transform_companion(const TransformCall&);
 void restore_gradient(const TransformCall&);
 void maximum_gradient(const AxisCall&, const float* gradient);

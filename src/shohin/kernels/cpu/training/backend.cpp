@@ -3,8 +3,9 @@
 
 #include "shohin/kernels/cpu/axis_job.h"
 #include "shohin/kernels/cpu/backend.h"
-#include "shohin/kernels/cpu/convolution_job.h"
 #include "shohin/kernels/cpu/isa.h"
+#include "shohin/kernels/cpu/training/depthwise_stream.h"
+#include "shohin/kernels/cpu/training/pointwise_stream.h"
 
 namespace shohin::kernels::cpu {
 namespace {
@@ -42,6 +43,9 @@ class CpuTrainingBackend final : public TrainingBackend {
         simd_(with_isa(isa, []<Isa I>() -> const TrainingMicrokernels& { return training_microkernels<I>(); })) {}
 
   KernelPtr prepare(const ConvolutionGradient& gradient) const override {
+    if (DepthwiseStream::suits(machine_.simd, gradient))
+      return std::make_shared<DepthwiseStream>(machine_, simd_, gradient);
+    if (PointwiseStream::suits(machine_, gradient)) return std::make_shared<PointwiseStream>(machine_, simd_, gradient);
     return make_convolution(machine_, &simd_, gradient);
   }
 
