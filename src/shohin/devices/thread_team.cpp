@@ -7,6 +7,7 @@
 #include <atomic>
 #include <thread>
 
+#include "shohin/devices/team_choice.h"
 #include "shohin/kernels/cpu/job.h"
 
 #if defined(__x86_64__)
@@ -62,13 +63,15 @@ class ThreadTeam final : public Executable {
       member.taken.store(0, std::memory_order_relaxed);
       member.finished.store(0, std::memory_order_relaxed);
     }
-    ended_.assign(seconds.empty() ? 0 : totals_.size() + 1, omp_get_wtime());
-    if (threads_ == 1) {
-      work(0);  // OpenMP would allocate a team of one in every run.
+    const double start = omp_get_wtime();
+    ended_.assign(seconds.empty() ? 0 : totals_.size() + 1, start);
+    if (threads_ == 1 || choice_.alone()) {
+      work_alone();
     } else {
 #pragma omp parallel num_threads(threads_)
       work(omp_get_thread_num());
     }
+    choice_.record(omp_get_wtime() - start);
     for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] = ended_[wave_starts_[i + 1]] - ended_[wave_starts_[i]];
   }
 
@@ -123,6 +126,14 @@ class ThreadTeam final : public Executable {
     wave_starts_.push_back(totals_.size());
   }
 
+  void work_alone() {
+    const FlushDenormals flush;
+    for (std::size_t phase = 0; phase < totals_.size(); ++phase) {
+      for (int owner = threads_; owner-- > 0;) run_share(0, owner, phase);
+      if (!ended_.empty()) ended_[phase + 1] = omp_get_wtime();
+    }
+  }
+
   void work(int thread) {
     constexpr int kSpinsBeforeHelping = 64;     // A few microseconds, in which the others mostly finish.
     constexpr int kSpinsBeforeYielding = 1000;  // After that, the awaited thread may need this core.
@@ -169,6 +180,7 @@ class ThreadTeam final : public Executable {
   std::vector<Index> totals_;                // Of the tasks up to the end of each phase.
   std::vector<std::size_t> wave_starts_{0};  // In phases.
   std::vector<double> ended_;                // When profiling: the start, then the end of each phase.
+  TeamChoice choice_;
   Index shared_ = 0;
   Index scratch_ = 0;
   Buffer memory_;

@@ -10,10 +10,15 @@ using Call = DepthwiseCall;
 
 constexpr int kMostCells = Call::kMostCells;
 
+/// A weight in every lane, and the sum for its gradient.
+struct Tap {
+  float weight[kLanes], gradient[kLanes];
+};
+
 /// What lasts for one channel.
 struct Channel {
   Index index;
-  Vector* taps;  // Each weight, followed by the sum for its gradient.
+  Tap* taps;
   Sums sums[kMaxReductions];
 };
 
@@ -30,12 +35,12 @@ struct Cells {
 
   /// Each source is loaded once for all the taps of the run, and for both products.
   template <int Width>
-  HWY_INLINE void add(const float* source, Index step, Vector* taps) {
+  HWY_INLINE void add(const float* source, Index step, Tap* taps) {
     Vector weights[Width];
     Vector gradients[Width];
     SHOHIN_UNROLL for (int t = 0; t < Width; ++t) {
-      weights[t] = taps[2 * t];
-      if constexpr (Correlates) gradients[t] = taps[2 * t + 1];
+      weights[t] = load(taps[t].weight);
+      if constexpr (Correlates) gradients[t] = load(taps[t].gradient);
     }
     for_each_cell<N + Width - 1>(source, step, [&](int i, const float* at) SHOHIN_INLINE {
       const Vector v = load(at);
@@ -46,7 +51,7 @@ struct Cells {
       }
     });
     if constexpr (Correlates) {
-      SHOHIN_UNROLL for (int t = 0; t < Width; ++t) taps[2 * t + 1] = gradients[t];
+      SHOHIN_UNROLL for (int t = 0; t < Width; ++t) store(gradients[t], taps[t].gradient);
     }
   }
 };
@@ -59,11 +64,11 @@ HWY_NOINLINE void run_tile(const Call& call, Channel& channel, const Call::Row& 
   SHOHIN_UNROLL for (Vector& sum : cells.sums) sum = splat(0);
   for (const Call::Run* run = tile.first; run != tile.last; ++run) {
     const float* const ring = call.ring + run->from;
-    Vector* const taps = channel.taps + 2 * run->tap;
+    Tap* const taps = channel.taps + run->tap;
     const Index step = call.from.step;
     with_constant<Call::kWidestRun>(run->width, [&](auto width) SHOHIN_INLINE {
       for (const Call::Line* line = row.first; line != row.last; ++line) {
-        cells.template add<width()>(ring + line->from, step, taps + 2 * line->taps);
+        cells.template add<width()>(ring + line->from, step, taps + line->taps);
       }
     });
   }
@@ -115,12 +120,12 @@ HWY_INLINE void run_rows(const Call& call, Index c, Channel& channel) {
   }
 }
 
-void write_gradient(const Call& call, const Vector* taps, float* gradient) {
+void write_gradient(const Call& call, const Tap* taps, float* gradient) {
   constexpr Index kAtOnce = 9;
   for (Index first = 0; first < call.taps; first += kAtOnce) {
     Vector sums[kAtOnce];
     SHOHIN_UNROLL for (Index i = 0; i < kAtOnce; ++i) sums[i] =
-        taps[2 * call.tap_order[HWY_MIN(first + i, call.taps - 1)] + 1];
+        load(taps[call.tap_order[HWY_MIN(first + i, call.taps - 1)]].gradient);
     float totals[kAtOnce + kLanes];
     sum_each<kAtOnce>(sums, totals);
     for (Index i = 0; i < HWY_MIN(kAtOnce, call.taps - first); ++i) gradient[first + i] = totals[i];
@@ -131,12 +136,13 @@ void write_gradient(const Call& call, const Vector* taps, float* gradient) {
 
 void stream_depthwise(const Call& call) {
   const auto count = static_cast<float>((call.last_row - call.first_row) * call.to.row_pitch);
-  Channel channel{.taps = reinterpret_cast<Vector*>(call.scratch)};
+  Channel channel{.taps = reinterpret_cast<Tap*>(call.scratch)};
   for (Index c = call.first_channel; c < call.last_channel; ++c) {
     channel.index = c;
     for (Index i = 0; i < call.taps; ++i) {
-      channel.taps[2 * call.tap_order[i]] = splat(call.weights ? call.weights[c * call.taps + i] : 0);
-      channel.taps[2 * call.tap_order[i] + 1] = splat(0);
+      Tap& tap = channel.taps[call.tap_order[i]];
+      store(splat(call.weights ? call.weights[c * call.taps + i] : 0), tap.weight);
+      store(splat(0), tap.gradient);
     }
     for (int r = 0; r < call.reductions; ++r) channel.sums[r] = {splat(0), splat(0), splat(0), false};
     call.gradient ? run_rows<true>(call, c, channel) : run_rows<false>(call, c, channel);
