@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "shohin/devices/team_choice.h"
 #include "shohin/nn/losses.h"
 #include "shohin/nn/zoo.h"
 #include "shohin/ops/ops.h"
@@ -36,6 +37,30 @@ TEST_CASE("equal thread counts give equal bits, however the tasks fall") {
 TEST_CASE("weights and an optimiser's state follow the plans from device to device") {
   const auto& all = all_devices();
   CHECK(error_of(trained_on({all.front(), all.back()}), trained_on({all.front()})) < 1e-3);
+}
+
+/// The mean time of a run, where one on the team and one alone take the given times.
+double mean_seconds(TeamChoice& choice, double team, double alone, int runs = 20'000) {
+  double total = 0;
+  for (int i = 0; i < runs; ++i) {
+    const double seconds = choice.alone() ? alone : team;
+    total += seconds;
+    choice.record(seconds);
+  }
+  return total / runs;
+}
+
+TEST_CASE("a short plan takes the quicker of its team and one thread, also when that changes") {
+  TeamChoice choice(2);
+  CHECK(mean_seconds(choice, 1e-3, 1.9e-3) < 1.005e-3);
+  CHECK(mean_seconds(choice, 12e-3, 1.9e-3) < 1.05 * 1.9e-3);
+  CHECK(mean_seconds(choice, 1e-3, 1.9e-3) < 1.3e-3);
+  CHECK(!choice.alone());
+}
+
+TEST_CASE("a long plan is never tried on one thread") {
+  TeamChoice choice(16);
+  CHECK(mean_seconds(choice, 0.125, 2) == 0.125);
 }
 
 TEST_CASE("denormals are flushed inside a plan, and not for the caller") {

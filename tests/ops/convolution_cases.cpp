@@ -44,13 +44,12 @@ Case case_of(const Layer& layer) {
   return c;
 }
 
-Layer random_layer(Random& random) {
+Layer random_layer(Random& random, bool depthwise, const Shape& batches) {
   const auto one_of = [&](const Shape& choices) { return choices[random.integer(0, std::ssize(choices) - 1)]; };
   const auto pair = [&](const Shape& choices) { return Pair{one_of(choices), one_of(choices)}; };
   const Shape paddings{-1, 0, 0, 1, 1, 2, 4};
-  const bool depthwise = random.integer(0, 2) == 0;
   const Index groups = depthwise ? one_of({2, 5, 12}) : one_of({1, 1, 1, 2, 3});
-  Layer layer{.input = {one_of({1, 1, 2, 3, 4, 8, 16, 24}), groups * (depthwise ? 1 : one_of({1, 2, 3, 7}))},
+  Layer layer{.input = {one_of(batches), groups * (depthwise ? 1 : one_of({1, 2, 3, 7}))},
               .out_channels = groups * (depthwise ? one_of({1, 1, 2}) : one_of({1, 2, 5, 13, 17})),
               .kernel = pair({1, 1, 2, 3, 3, 5}),
               .options = {pair({1, 1, 2, 3}),
@@ -103,6 +102,11 @@ Cases convolution_cases() {
       {{1, 3, 23, 37}, 3, 5, {.padding = 4, .dilation = 2, .groups = 3}, false, true},
       {{1, 3, 37, 23}, 3, 3, {.stride = 2, .padding = 2, .dilation = 2, .groups = 3}},
       {{12, 5, 18, 21}, 5, 3, {.stride = 2, .padding = 1, .groups = 5}},
+      {{16, 2, 5, 19}, 2, {2, 9}, {.padding = {1, 4}, .groups = 2}},
+      {{1, 19, 14, 14}, 19, 5, {.stride = 2, .padding = 2, .groups = 19}},
+      // Whole blocks and a part of one, with sources and targets that do not fill their tiles.
+      {{16, 7, 7, 9}, 21, 1, {}, false, true},
+      {{3, 5, 19, 17}, 3, 1, {}, true},
       // Maps that end in less than a vector, with enough targets to fill the lanes instead.
       {{1, 140, 2, 2}, 70, 1, {}, false, true},
       {{1, 90, 1, 1}, 130, 1, {}},
@@ -117,7 +121,8 @@ Cases convolution_cases() {
       {{6, 24, 9, 7}, 21, 3, {.padding = {1, 0}}, true},
   };
   Random random(1, "layers");
-  for (int i = 0; i < 150; ++i) layers.push_back(random_layer(random));
+  for (int i = 0; i < 130; ++i) layers.push_back(random_layer(random, i % 3 == 0, {1, 1, 2, 3, 4, 8, 16, 24}));
+  for (int i = 0; i < 25; ++i) layers.push_back(random_layer(random, true, {16}));
 
   Cases cases;
   for (const Layer& layer : layers) cases.push_back(case_of(layer));

@@ -135,6 +135,18 @@ TEST_CASE("every op matches its reference on every instruction set with one to t
   }
 }
 
+TEST_CASE("a device for inference, which has fewer ways to convolve a batch, matches the reference too") {
+  for (const Case& c : convolution_cases()) {
+    if (c.inputs[0].shape[0] == 1) continue;
+    const Trial trial(c);
+    const Array expected = c.reference(trial.arrays);
+    for (const std::string& isa : cpu_isas()) {
+      INFO(c.name, " on ", isa);
+      CHECK(error_of(eval(trial.output, c.mode, open_inference_cpu({2, isa})), expected.values, 0.1) < kTolerance);
+    }
+  }
+}
+
 TEST_CASE("every gradient matches finite differences") {
   for (const Case& c : table()) check_gradients(c);
 }

@@ -50,7 +50,7 @@ class FlushDenormals {
 class ThreadTeam final : public Executable {
  public:
   ThreadTeam(const Device& device, int threads, std::vector<Wave> waves)
-      : threads_(threads), waves_(std::move(waves)), members_(threads) {
+      : threads_(threads), waves_(std::move(waves)), members_(threads), choice_(threads) {
     for (const Wave& wave : waves_) list_tasks(wave);
 
     memory_ = device.allocate(temporary_bytes());

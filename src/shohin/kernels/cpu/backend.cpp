@@ -4,6 +4,7 @@
 
 #include "shohin/kernels/cpu/axis_job.h"
 #include "shohin/kernels/cpu/direct_convolution.h"
+#include "shohin/kernels/cpu/flat_convolution.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/map_job.h"
 #include "shohin/kernels/cpu/strip_convolution.h"
@@ -14,7 +15,8 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(Isa isa, int threads, const TrainingBackend* training) : machine_{microkernels_of(isa), threads}, training_(training) {}
+  CpuBackend(Isa isa, int threads, const TrainingBackend* training)
+      : machine_{microkernels_of(isa), threads}, training_(training) {}
 
   KernelPtr prepare(const Map& map) const override { return std::make_shared<MapJob>(machine_, map); }
   KernelPtr prepare(const AxisMap& map) const override { return std::make_shared<AxisJob>(machine_, map); }
@@ -58,10 +60,14 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(Isa isa, int threads, const TrainingBackend* training) { return std::make_unique<CpuBackend>(isa, threads, training); }
+std::unique_ptr<Backend> make_backend(Isa isa, int threads, const TrainingBackend* training) {
+  return std::make_unique<CpuBackend>(isa, threads, training);
+}
 
 KernelPtr make_convolution(const Machine& machine, const TrainingMicrokernels* training,
                            const ConvolutionGradient& all) {
+  if (!all.weight_gradient && FlatConvolution::suits(machine.simd, all.convolution))
+    return std::make_shared<FlatConvolution>(machine, all.convolution);
   if (!all.weight_gradient && StripConvolution::suits(machine.simd, all.convolution))
     return std::make_shared<StripConvolution>(machine, all.convolution);
   if (winograd_size(machine.simd, all.convolution.geometry))

@@ -163,10 +163,38 @@ struct StripCall {
   const Strip* strips;
   const Move* columns;  // Of one strip after the other. `to` is the column of the kernel.
   Index band_count, strip_count, channels;
-  Index kernel_rows, kernel_columns;  // The rows are 3 or 5, or 1 for a small map that is taken as one row.
+  Index kernel_rows, kernel_columns;  // The rows are 3 or 5.
   Index stride, step;                 // Source rows per target row, and source floats per lane: 1 or 2.
   Index source_pitch, target_pitch, source_row_pitch, target_row_pitch;
   Index first_source, last_source, first_target, last_target;  // What the bands span in each channel.
+};
+
+/// A depthwise convolution of each of some small images, in each of some channels.
+struct FlatCall {
+  /// The targets in one vector. It takes the next `loads` of the list.
+  struct Strip {
+    std::int32_t to, lanes, loads;
+  };
+  /// A vector of sources. It takes the next `taps` of the list.
+  struct Load {
+    std::int32_t from, taps;
+  };
+  /// Lane i, if its bit is set, adds a weight times lane `order[i]` of the load.
+  struct Tap {
+    std::int32_t weight;
+    std::uint32_t lanes;
+    std::uint8_t order[kCacheLine];
+  };
+
+  const float* from;
+  float floor;           // Of the sources.
+  const float* weights;  // [channel][kernel_size]
+  Outlet to;
+  const Strip* strips;
+  const Load* loads;
+  const Tap* taps;
+  Index strip_count, channels, images, kernel_size;
+  Index source_image, target_image, source_pitch, target_pitch;
 };
 
 /// One of Winograd's transforms, on a square patch of vectors for each channel and each of `vectors` positions.
@@ -222,6 +250,7 @@ struct Microkernels {
   /// For groups of one target each, which `targets` counts.
   void (*multiply_depthwise)(const ProductCall&, const float* weights, const Outlet&);
   void (*convolve_strips)(const StripCall&);
+  void (*convolve_flat)(const FlatCall&);
   void (*transform_sources)(const TransformCall&);
   void (*transform_weights)(const TransformCall&);
   void (*restore_targets)(const TransformCall&);

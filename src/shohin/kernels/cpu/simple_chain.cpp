@@ -50,4 +50,11 @@ std::optional<Outlet> simplify(const Sink& sink) {
   return outlet;
 }
 
+bool is_simple_depthwise(const Convolution& c) {
+  const ConvolutionGeometry& g = c.geometry;
+  const auto inlet = simplify(c.source);
+  return g.groups == g.fine_channels && g.groups == g.coarse_channels && inlet && !inlet->scale && !inlet->shift &&
+         inlet->clamp.bounds < 2 && simplify(c.sink);
+}
+
 }  // namespace shohin::kernels::cpu

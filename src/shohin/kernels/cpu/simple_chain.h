@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "shohin/kernels/convolution.h"
 #include "shohin/kernels/cpu/microkernels.h"
 
 namespace shohin::kernels::cpu {
@@ -15,5 +16,8 @@ std::optional<Inlet> simplify(const Source&);
 
 /// A sink that shifts each channel, adds a tensor, clamps and stores, or does only some of the first three.
 std::optional<Outlet> simplify(const Sink&);
+
+/// One target for each source, at most a ReLU before it, and a simple sink.
+bool is_simple_depthwise(const Convolution&);
 
 }  // namespace shohin::kernels::cpu

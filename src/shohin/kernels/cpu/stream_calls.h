@@ -15,7 +15,7 @@ struct ShortChain {
 
   struct Step {
     Function function;
-    bool prefetches;  // No earlier step has read its tensor.
+    bool prefetches;                    // No earlier step has read its tensor.
     const float *data, *scale, *shift;  // The last two are never null.
   };
 
@@ -75,9 +75,9 @@ struct DepthwiseCall {
   Index first_channel, last_channel;
   Index first_row, last_row;  // Counted through all images.
   Index first_image;
-  const float* weights;       // Null if only their gradient is wanted.
-  float* gradient;            // May be null.
-  Partial* partials;          // [channel][reduction]
+  const float* weights;  // Null if only their gradient is wanted.
+  float* gradient;       // May be null.
+  Partial* partials;     // [channel][reduction]
   int reductions;
   float* ring;     // Zero wherever no row is staged.
   float* scratch;  // Two vectors for each tap.

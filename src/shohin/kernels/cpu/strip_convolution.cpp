@@ -22,14 +22,6 @@ ConvolutionGeometry as_plain(ConvolutionGeometry g) {
   return g;
 }
 
-/// Whether rows would leave half of the lanes empty, and each tap is a constant distance away in all of a channel.
-bool runs_flat(const Microkernels& simd, const ConvolutionGeometry& g) {
-  constexpr Index kMostColumns = 4096;  // Their masks should stay in cache.
-  const auto keeps_size = [](const ConvolutionAxis& a) { return a.stride == 1 && a.fine == a.coarse; };
-  return 2 * g.x.coarse * g.lanes <= simd.lanes && keeps_size(g.y) && keeps_size(g.x) &&
-         g.batch * g.y.fine * g.x.fine * g.taps() <= kMostColumns * simd.lanes;
-}
-
 double cycles_for(const Microkernels& simd, const ConvolutionGeometry& g) {
   constexpr Index kPerChannel = 50;
   return static_cast<double>(g.groups *
@@ -40,13 +32,9 @@ double cycles_for(const Microkernels& simd, const ConvolutionGeometry& g) {
 
 bool StripConvolution::suits(const Microkernels& simd, const Convolution& c) {
   const ConvolutionGeometry g = as_plain(c.geometry);
-  const auto inlet = simplify(c.source);
-  if (!inlet || inlet->scale || inlet->shift || inlet->clamp.bounds == 2 || !simplify(c.sink)) return false;
-  if (g.groups != g.fine_channels || g.groups != g.coarse_channels || (g.transposed && g.y.stride * g.x.stride > 1))
-    return false;
-  return runs_flat(simd, g) ||
-         ((g.y.kernel == 3 || g.y.kernel == 5) && g.y.stride <= 2 && g.y.padding <= (g.y.kernel - 1) * g.y.dilation &&
-          (g.x.stride == 1 || g.lanes == simd.lanes || (g.x.stride == 2 && g.lanes == 1)));
+  return is_simple_depthwise(c) && (!g.transposed || g.y.stride * g.x.stride == 1) &&
+         (g.y.kernel == 3 || g.y.kernel == 5) && g.y.stride <= 2 && g.y.padding <= (g.y.kernel - 1) * g.y.dilation &&
+         (g.x.stride == 1 || g.lanes == simd.lanes || (g.x.stride == 2 && g.lanes == 1));
 }
 
 StripConvolution::StripConvolution(const Machine& machine, const Convolution& c)
@@ -55,9 +43,8 @@ StripConvolution::StripConvolution(const Machine& machine, const Convolution& c)
 StripConvolution::StripConvolution(const Machine& machine, const Convolution& c, const ConvolutionGeometry& g)
     : simd_(machine.simd),
       split_(machine, task_count(machine, cycles_for(simd_, g)), g.groups,
-             runs_flat(simd_, g) ? 1 : std::max<Index>(1, target_rows(g) / (kBandRows / 2))) {
-  const bool flat = runs_flat(simd_, g);
-  list_strips(g, flat);
+             std::max<Index>(1, target_rows(g) / (kBandRows / 2))) {
+  list_strips(g);
   for (Index slot = 0; slot < split_.slots; ++slot)
     bands_.push_back(bands_of(g, piece(target_rows(g), split_.slots, slot)));
   const Inlet inlet = simplify(c.source).value();
@@ -70,8 +57,8 @@ StripConvolution::StripConvolution(const Machine& machine, const Convolution& c,
            .columns = columns_.data(),
            .strip_count = std::ssize(strips_),
            .channels = g.groups,
-           .kernel_rows = flat ? 1 : g.y.kernel,
-           .kernel_columns = flat ? g.taps() : g.x.kernel,
+           .kernel_rows = g.y.kernel,
+           .kernel_columns = g.x.kernel,
            .stride = band_spacing(g.y) * g.y.stride / g.y.dilation,
            .step = g.lanes == 1 ? g.x.stride : 1,
            .source_pitch = g.batch * g.y.fine * g.x.fine,
@@ -80,16 +67,13 @@ StripConvolution::StripConvolution(const Machine& machine, const Convolution& c,
            .target_row_pitch = band_spacing(g.y) * g.x.coarse * g.lanes};
 }
 
-void StripConvolution::list_strips(const ConvolutionGeometry& g, bool flat) {
-  const Index length = g.x.coarse * g.lanes * (flat ? target_rows(g) : 1);
-  const auto taps = static_cast<std::int32_t>(flat ? g.taps() : g.x.kernel);
-  // Where a tap of a target's float lies in the source's row, or in a flat map, if it lies inside.
+void StripConvolution::list_strips(const ConvolutionGeometry& g) {
+  const Index length = g.x.coarse * g.lanes;
+  const auto taps = static_cast<std::int32_t>(g.x.kernel);
+  // Where a tap of a target's float lies in the source's row, and whether that is inside.
   const auto source_of = [&](Index target, Index tap) -> std::pair<Index, bool> {
-    const Index cell = target / g.lanes;
-    const Index x = cell % g.x.coarse * g.x.stride + tap % g.x.kernel * g.x.dilation - g.x.padding;
-    const Index down = flat ? tap / g.x.kernel * g.y.dilation - g.y.padding : 0;
-    const Index y = cell / g.x.coarse % g.y.coarse + down;
-    return {((cell / g.x.coarse + down) * g.x.fine + x) * g.lanes, x >= 0 && x < g.x.fine && y >= 0 && y < g.y.fine};
+    const Index x = target / g.lanes * g.x.stride + tap * g.x.dilation - g.x.padding;
+    return {x * g.lanes, x >= 0 && x < g.x.fine};
   };
   for_each_block({0, length}, simd_.lanes, [&](Range floats) {
     Strip& strip = strips_.emplace_back(

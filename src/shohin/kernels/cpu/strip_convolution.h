@@ -8,8 +8,7 @@ namespace shohin::kernels::cpu {
 
 class StripConvolution final : public Job {
  public:
-  /// Depthwise, with at most a ReLU before it and a simple sink: 3 or 5 rows tall with a stride of 1 or 2, or on tiny
-  /// maps.
+  /// A simple depthwise layer that is 3 or 5 rows tall, with a stride of 1 or 2.
   static bool suits(const Microkernels&, const Convolution&);
 
   StripConvolution(const Machine&, const Convolution&);
@@ -20,7 +19,7 @@ class StripConvolution final : public Job {
  private:
   StripConvolution(const Machine&, const Convolution&, const ConvolutionGeometry&);
 
-  void list_strips(const ConvolutionGeometry&, bool flat);
+  void list_strips(const ConvolutionGeometry&);
   /// For rows counted through all images.
   static std::vector<Band> bands_of(const ConvolutionGeometry&, Range rows);
 

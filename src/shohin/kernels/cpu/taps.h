@@ -4,11 +4,27 @@
 // tap then links cell i of one side with cell i + shift of the other, and no inserted zero is multiplied.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "shohin/kernels/convolution.h"
 
 namespace shohin::kernels::cpu {
+
+/// An axis as the targets see it.
+struct DirectedAxis : ConvolutionAxis {
+  bool transposed;
+
+  Index sources() const { return transposed ? coarse : fine; }
+  Index targets() const { return transposed ? fine : coarse; }
+
+  /// It may lie in the padding. A transposed convolution skips some taps.
+  std::optional<Index> source_of(Index target, Index tap) const {
+    if (!transposed) return target * stride + tap * dilation - padding;
+    const Index at = target + padding - tap * dilation;
+    return at % stride == 0 ? std::optional(at / stride) : std::nullopt;
+  }
+};
 
 /// How one side of a convolution is cut into cells along one axis.
 struct SideAxis {

@@ -31,7 +31,7 @@ HWY_INLINE void move_channels(const GatherCall& call, Index first, Read read) {
   const Vector low = splat(inlet.clamp.low);
   const Vector high = splat(inlet.clamp.high);
   for (const Move* move = call.moves; move != call.moves + call.count; ++move) {
-    const auto kept = mask_of(*move);
+    const auto kept = mask_of(move->lanes);
     const float* const from = inlet.data + first * call.from_pitch + move->from;
     float* const to = call.to + first * call.to_pitch + move->to;
     SHOHIN_UNROLL for (int c = 0; c < N; ++c) {

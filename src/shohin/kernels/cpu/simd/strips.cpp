@@ -5,14 +5,6 @@
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
 
-/// Finishes and stores the first `lanes` of each sum.
-template <class ForEach>
-HWY_INLINE void write_sums(const Outlet& outlet, Index lanes, ForEach for_each) {
-  add_and_clamp(outlet, for_each);
-  if (lanes == kLanes) return for_each([&](Vector v, Index at) SHOHIN_INLINE { store(v, outlet.data + at); });
-  for_each([&](Vector v, Index at) SHOHIN_INLINE { store_first(v, outlet.data + at, lanes); });
-}
-
 /// For a kernel of `Height` rows that moves `Stride` of them at a time, on sources that lie `Step` floats apart.
 template <int Height, int Stride, int Step>
 struct StripSums {
@@ -71,42 +63,6 @@ class ChannelPrefetcher {
   Index next_ = 0;
 };
 
-/// A map narrower than a vector is taken as one row, with a masked column for each tap. N channels share the masks.
-template <int N, bool Floors>
-HWY_INLINE void run_flat_channels(const StripCall& call, Index first) {
-  const Outlet outlet = call.to.at(first, first * call.target_pitch);
-  const Move* column = call.columns;
-  for (const Strip* strip = call.strips; strip != call.strips + call.strip_count; ++strip) {
-    Vector sums[N];
-    SHOHIN_UNROLL for (int c = 0; c < N; ++c) sums[c] = splat(outlet.shift ? outlet.shift[c] : 0);
-    for (const Move* const end = column + strip->columns; column != end; ++column) {
-      const auto kept = mask_of(*column);
-      const float* const from = call.from + first * call.source_pitch + column->from;
-      const float* const weights = call.weights + first * call.kernel_columns + column->to;
-      SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
-        const Vector v = hn::IfThenElseZero(kept, floored<Floors>(call, load(from + c * call.source_pitch)));
-        sums[c] = hn::MulAdd(splat(weights[c * call.kernel_columns]), v, sums[c]);
-      }
-    }
-    write_sums(outlet, strip->lanes, [&](auto visit) SHOHIN_INLINE {
-      SHOHIN_UNROLL for (int c = 0; c < N; ++c) visit(sums[c], strip->to + c * call.target_pitch);
-    });
-  }
-}
-
-template <bool Floors>
-HWY_NOINLINE void run_flat(const StripCall& arguments) {
-  constexpr int kChannels = 8;
-  const StripCall call = arguments;
-  ChannelPrefetcher prefetcher(call);
-  Index c = 0;
-  for (; c + kChannels <= call.channels; c += kChannels) {
-    prefetcher.reach(call, c + kChannels - 1);
-    run_flat_channels<kChannels, Floors>(call, c);
-  }
-  for (; c < call.channels; ++c) run_flat_channels<1, Floors>(call, c);
-}
-
 template <int Height, int Stride, int Step, bool Floors>
 HWY_NOINLINE void run_strips(const StripCall& arguments) {
   const StripCall call = arguments;
@@ -128,7 +84,7 @@ HWY_NOINLINE void run_strips(const StripCall& arguments) {
             sums.add_column(call, band, row, weights + column->to, read);
           } else {
             sums.add_column(call, band, row, weights + column->to,
-                            [&, kept = mask_of(*column)](Vector v)
+                            [&, kept = mask_of(column->lanes)](Vector v)
                                 SHOHIN_INLINE { return hn::IfThenElseZero(kept, read(v)); });
           }
         }
@@ -142,7 +98,6 @@ HWY_NOINLINE void run_strips(const StripCall& arguments) {
 
 void convolve_strips(const StripCall& call) {
   const bool floors = call.floor != Clamp{}.low;
-  if (call.kernel_rows == 1) return floors ? run_flat<true>(call) : run_flat<false>(call);
   with_constant<2>(call.kernel_rows / 2, [&](auto half) {
     with_constant<2>(call.stride, [&](auto stride) {
       with_constant<2>(call.step, [&](auto step) {

@@ -12,6 +12,7 @@ const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
                                        multiply,
                                        multiply_depthwise,
                                        convolve_strips,
+                                       convolve_flat,
                                        transform_sources,
                                        transform_weights,
                                        restore_targets,

@@ -49,8 +49,8 @@ HWY_INLINE Vector load_every(const float* p) {
   }
 }
 
-HWY_INLINE hn::Mask<Tag> mask_of(const Move& move) {
-  return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&move.lanes));
+HWY_INLINE hn::Mask<Tag> mask_of(const std::uint32_t& lanes) {
+  return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&lanes));
 }
 
 /// Stores the first `count` lanes. Without mask registers it goes by halves: AVX2's masked store is microcode on AMD.
@@ -84,6 +84,15 @@ HWY_INLINE void with_constant(Index n, Body body) {
     body(std::integral_constant<int, Max>{});
   } else if constexpr (Max > 1) {
     with_constant<Max - 1>(n, body);
+  }
+}
+
+/// Calls `visit(i, at + i * step)` N times.
+template <int N, class Place, class Visit>
+HWY_INLINE void for_each_step(Place at, Index step, Visit visit) {
+  SHOHIN_UNROLL for (int i = 0; i < N; ++i, at += step) {
+    asm("" : "+r"(at));  // Or the compiler computes every multiple of the step beforehand, and spills them.
+    visit(i, at);
   }
 }
 
@@ -134,6 +143,7 @@ void gather(const GatherCall&);
 void multiply(const ProductCall&, const float* weights, const Outlet&);
 void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
 void convolve_strips(const StripCall&);
+void convolve_flat(const FlatCall&);
 void transform_sources(const TransformCall&);
 void transform_weights(const TransformCall&);
 void restore_targets(const TransformCall&);

@@ -1,8 +1,9 @@
+#include "shohin/kernels/cpu/backend.h"
+
 #include <cblas.h>
 #include <omp.h>
 
 #include "shohin/kernels/cpu/axis_job.h"
-#include "shohin/kernels/cpu/backend.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/training/depthwise_stream.h"
 #include "shohin/kernels/cpu/training/pointwise_stream.h"

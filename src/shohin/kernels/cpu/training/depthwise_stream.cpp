@@ -11,12 +11,8 @@ constexpr Index kLeadFloats = 1024;  // Covers the latency of memory, at the pac
 
 std::int32_t narrow(Index i) { return static_cast<std::int32_t>(i); }
 
-/// An axis as the targets see it.
-struct Axis : ConvolutionAxis {
-  bool transposed;
-
-  Index sources() const { return transposed ? coarse : fine; }
-  Index targets() const { return transposed ? fine : coarse; }
+/// What the tiles and the ring need to know of an axis.
+struct Axis : DirectedAxis {
   /// Targets that lie this far apart meet the same sources through neighbouring taps.
   Index target_step() const { return dilation / std::gcd(dilation, stride) * (transposed ? stride : 1); }
   Index source_step() const { return dilation / std::gcd(dilation, stride) * (transposed ? 1 : stride); }
@@ -28,13 +24,6 @@ struct Axis : ConvolutionAxis {
     if (transposed) std::ranges::reverse(taps);
     std::ranges::stable_sort(taps, {}, [&](Index tap) { return tap * dilation % stride; });
     return taps;
-  }
-
-  /// It may lie in the padding. A transposed convolution skips some taps.
-  std::optional<Index> source_of(Index target, Index tap) const {
-    if (!transposed) return target * stride + tap * dilation - padding;
-    const Index at = target + padding - tap * dilation;
-    return at % stride == 0 ? std::optional(at / stride) : std::nullopt;
   }
 
   /// The sources from a target's first tap to its last. Both ends grow with the target.
@@ -62,7 +51,7 @@ ConvolutionJob::Split split_of(const Machine& machine, const ConvolutionGradient
   const ConvolutionWork work(machine.simd, all);
   const ConvolutionGeometry& g = all.convolution.geometry;
   const Index images = g.batch / g.lanes;
-  const Index rows = images * Axis{g.y, g.transposed}.targets();
+  const Index rows = images * Axis{{g.y, g.transposed}}.targets();
   const Index cycles = g.groups * (work.source_run() + work.target_run()) / g.lanes * work.passes() * 4;
   // Each slot stages the rows around its own too.
   const Division division(machine, task_count(machine, static_cast<double>(cycles)), g.groups,
@@ -92,8 +81,8 @@ DepthwiseStream::DepthwiseStream(const Machine& machine, const TrainingMicrokern
                                  const ConvolutionGradient& all)
     : ConvolutionJob(machine, &training, all, split_of(machine, all)), ones_(work_.groups, 1), zeros_(work_.groups) {
   const ConvolutionGeometry& g = all.convolution.geometry;
-  const Axis y{g.y, g.transposed};
-  const Axis x{g.x, g.transposed};
+  const Axis y{{g.y, g.transposed}};
+  const Axis x{{g.x, g.transposed}};
   call_.from = {y.sources(), x.sources() * g.lanes, work_.source_run(), x.source_step() * g.lanes, {}};
   call_.to = {y.targets(), x.targets() * g.lanes, work_.target_run(), x.target_step() * g.lanes, {}};
 
@@ -132,7 +121,7 @@ ShortChain DepthwiseStream::shorten(const std::vector<Stage>& stages, std::vecto
 }
 
 Range DepthwiseStream::list_tiles(const ConvolutionGeometry& g) {
-  const Axis x{g.x, g.transposed};
+  const Axis x{{g.x, g.transposed}};
   const Index widest = work_.correlates ? 2 * simd_.tile_vectors : Call::kMostCells;
   const Index step = x.source_step();
   const std::vector<Index> taps = x.taps_by_run();
@@ -167,7 +156,7 @@ Range DepthwiseStream::list_tiles(const ConvolutionGeometry& g) {
 }
 
 Index DepthwiseStream::list_rows(const ConvolutionGeometry& g, Range columns) {
-  const Axis y{g.y, g.transposed};
+  const Axis y{{g.y, g.transposed}};
   const Index height = std::min(y.sources(), (y.kernel - 1) * y.dilation / (g.transposed ? y.stride : 1) + 1);
   for (Index row = 0; row < y.sources(); ++row)
     ring_rows_.push_back(narrow((row % height * columns.size() - columns.first) * g.lanes));

@@ -61,9 +61,9 @@ void PointwiseStream::list_pieces() {
     for (const ChainRunner* chain : {&companion_, &sink_}) add(*chain, tiles_[(i + 2) % tiles], (i + 2) / tiles);
   }
   const Index tile = simd_.tile_vectors;
-  const Index steps = tiles * Call::kVectors *
-                      ((work_.multiplies ? work_.sources : 0) + (work_.correlates ? round_up(work_.sources, tile) : 0)) /
-                      tile;
+  const Index steps =
+      tiles * Call::kVectors *
+      ((work_.multiplies ? work_.sources : 0) + (work_.correlates ? round_up(work_.sources, tile) : 0)) / tile;
   period_ = std::max<Index>(1, steps / std::ssize(pieces_));
   pieces_.resize(ceil_div(steps, period_), pieces_.back());
 }
@@ -80,21 +80,23 @@ void PointwiseStream::run_share(const Share& share) const {
             .results = at(scratch_.results),
             .companions = work_.correlates ? at(scratch_.companions) : nullptr,
             .pacer = &pacer};
-  for_each_block({share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_, [&](Range block) {
-    if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
-    pacer = {pieces_.data(), block.first, period_, 1};
-    source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
-    call.totals = at(scratch_.totals);
-    for (const Range targets : tiles_) {
-      const Box box{targets, block.first, block.size()};
-      call.targets = targets.size();
-      if (work_.multiplies) call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
-      if (work_.correlates) companion_.fill(box, at(scratch_.companions), {pitch_});
-      training_->stream_pointwise(call);
-      if (work_.multiplies) sink_.drain(box, call.results, {pitch_}, partials);
-      call.totals += totals_pitch_;
-    }
-  });
+  for_each_block(
+      {share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_, [&](Range block) {
+        if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
+        pacer = {pieces_.data(), block.first, period_, 1};
+        source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
+        call.totals = at(scratch_.totals);
+        for (const Range targets : tiles_) {
+          const Box box{targets, block.first, block.size()};
+          call.targets = targets.size();
+          if (work_.multiplies)
+            call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
+          if (work_.correlates) companion_.fill(box, at(scratch_.companions), {pitch_});
+          training_->stream_pointwise(call);
+          if (work_.multiplies) sink_.drain(box, call.results, {pitch_}, partials);
+          call.totals += totals_pitch_;
+        }
+      });
   if (work_.correlates) write_gradient(at(scratch_.totals), share.gradient);
 }
 

@@ -25,9 +25,9 @@ class PointwiseStream final : public ConvolutionJob {
   void list_pieces();
   void write_gradient(const float* totals, float* gradient) const;
 
-  Index block_, pitch_;              // In floats.
-  Index totals_pitch_;               // Between tiles of targets.
-  std::vector<Range> tiles_;         // Of the targets.
+  Index block_, pitch_;               // In floats.
+  Index totals_pitch_;                // Between tiles of targets.
+  std::vector<Range> tiles_;          // Of the targets.
   std::vector<const float*> pieces_;  // In the order in which the first block fetches them.
   Index period_ = 1;
   Scratch scratch_{};

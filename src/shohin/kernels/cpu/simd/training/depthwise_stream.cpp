@@ -42,7 +42,7 @@ struct Cells {
       weights[t] = load(taps[t].weight);
       if constexpr (Correlates) gradients[t] = load(taps[t].gradient);
     }
-    for_each_cell<N + Width - 1>(source, step, [&](int i, const float* at) SHOHIN_INLINE {
+    for_each_step<N + Width - 1>(source, step, [&](int i, const float* at) SHOHIN_INLINE {
       const Vector v = load(at);
       SHOHIN_UNROLL for (int t = 0; t < Width; ++t) {
         if (i < t || i - t >= N) continue;
@@ -57,7 +57,8 @@ struct Cells {
 };
 
 template <int N, bool Correlates>
-HWY_NOINLINE void run_tile(const Call& call, Channel& channel, const Call::Row& row, const Call::Tile& tile, Index offset, Index lead) {
+HWY_NOINLINE void run_tile(const Call& call, Channel& channel, const Call::Row& row, const Call::Tile& tile,
+                           Index offset, Index lead) {
   const Site site{channel.index, offset, call.to.step, lead};
   Cells<N, Correlates> cells;
   if constexpr (Correlates) run_source(call.companion, site, cells.companions);
@@ -74,7 +75,7 @@ HWY_NOINLINE void run_tile(const Call& call, Channel& channel, const Call::Row& 
   }
   run_sink(call.sink, site, cells.sums, channel.sums);
   if (float* const to = call.destination) {
-    for_each_cell<N>(to + offset, site.step, [&](int j, float* at) SHOHIN_INLINE {
+    for_each_step<N>(to + offset, site.step, [&](int j, float* at) SHOHIN_INLINE {
       prefetch_to_write(at + lead);
       store(cells.sums[j], at);
     });
@@ -110,7 +111,8 @@ HWY_INLINE void run_rows(const Call& call, Index c, Channel& channel) {
       stage_row(call, c, image, staged);
     for (const Call::Tile* tile = call.first_tile; tile != call.last_tile; ++tile) {
       with_constant<kCells>(tile->cells, [&](auto n) SHOHIN_INLINE {
-        run_tile<n(), Correlates>(call, channel, row, *tile, c * to.channel_pitch + offset + tile->to, lead_at(to.lead, offset));
+        run_tile<n(), Correlates>(call, channel, row, *tile, c * to.channel_pitch + offset + tile->to,
+                                  lead_at(to.lead, offset));
       });
     }
     if (++y == to.rows) {

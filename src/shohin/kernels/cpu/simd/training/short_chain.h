@@ -21,25 +21,16 @@ struct Sums {
   bool has_pivot;
 };
 
-/// Calls `visit(j, address)` for each of N vectors.
-template <int N, class Pointer, class Visit>
-HWY_INLINE void for_each_cell(Pointer at, Index step, Visit visit) {
-  SHOHIN_UNROLL for (int j = 0; j < N; ++j, at += step) {
-    asm("" : "+r"(at));  // Or the compiler computes every offset beforehand, and spills them.
-    visit(j, at);
-  }
-}
-
 template <Function F, int N>
 HWY_INLINE void apply_step(const ShortChain::Step& step, const Site& site, Vector (&v)[N], Sums*& sums) {
   const Vector scale = splat(step.scale[site.channel]);
   const Vector shift = splat(step.shift[site.channel]);
   const auto for_each_operand = [&](auto visit) SHOHIN_INLINE {
     if (step.prefetches) {
-      for_each_cell<N>(step.data + site.offset + site.lead, site.step,
+      for_each_step<N>(step.data + site.offset + site.lead, site.step,
                        [](int, const float* at) SHOHIN_INLINE { __builtin_prefetch(at); });
     }
-    for_each_cell<N>(step.data + site.offset, site.step,
+    for_each_step<N>(step.data + site.offset, site.step,
                      [&](int j, const float* at) SHOHIN_INLINE { visit(j, hn::MulAdd(load(at), scale, shift)); });
   };
   if constexpr (is_reduction(F)) {
@@ -59,8 +50,9 @@ HWY_INLINE void apply_step(const ShortChain::Step& step, const Site& site, Vecto
     sums->second = second[0] + second[1];
     ++sums;
   } else if constexpr (F == Function::affine || is_unary(F)) {
-    SHOHIN_UNROLL for (Vector& each : v) each =
-        F == Function::affine ? hn::MulAdd(each, scale, shift) : evaluate<is_unary(F) ? F : Function::load, Math>(each, each);
+    SHOHIN_UNROLL for (Vector& each : v) each = F == Function::affine
+                                                    ? hn::MulAdd(each, scale, shift)
+                                                    : evaluate<is_unary(F) ? F : Function::load, Math>(each, each);
   } else {
     for_each_operand([&](int j, Vector t) SHOHIN_INLINE { v[j] = evaluate<F, Math>(v[j], t); });
   }

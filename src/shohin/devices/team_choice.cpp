@@ -1,0 +1,28 @@
+#include "shohin/devices/team_choice.h"
+
+#include <algorithm>
+
+namespace shohin {
+
+void TeamChoice::record(double seconds) {
+  constexpr double kClearlySlower = 1.25;
+  constexpr double kForgetting = 0.998;  // For each turn. So the slower way is tried again, in under 0.3% of the time.
+  constexpr double kFirstGuess = 1.02;   // Which is forgotten in ten turns.
+  constexpr double kLongRun = 0.05;      // Seconds on one thread. It gains from any team, and a trial would be felt.
+
+  double& own = alone_ ? alone_seconds_ : team_seconds_;
+  double& other = alone_ ? team_seconds_ : alone_seconds_;
+  std::size_t place = runs_++;
+  for (; place > 0 && turn_.at(place - 1) > seconds; --place) turn_.at(place) = turn_.at(place - 1);
+  turn_.at(place) = seconds;
+  // The first run of a turn may find the caches cold.
+  const bool gives_up = alone_ && runs_ > 1 && turn_[0] > kClearlySlower * other;
+  if (runs_ < turn_.size() && !gives_up) return;
+
+  own = turn_.at((runs_ - 1) / 2);
+  other = other > 0 ? other * kForgetting : own * kFirstGuess;
+  runs_ = 0;
+  alone_ = alone_seconds_ < team_seconds_ && (alone_ || team_seconds_ * threads_ < kLongRun);
+}
+
+}  // namespace shohin
