@@ -35,6 +35,8 @@ foreach(folder core devices nn optim model datasets train cli)
   shohin_add_tests(${folder} shohin_test_support)
 endforeach()
 
+pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libjpeg) # To write the kinds that stb cannot.
+target_link_libraries(test_datasets PRIVATE PkgConfig::ImageFormats PkgConfig::Jpeg)
 target_compile_definitions(test_core PRIVATE SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>")
 add_dependencies(test_cli shohin_cli)

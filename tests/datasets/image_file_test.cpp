@@ -1,5 +1,12 @@
 #include "shohin/datasets/image_file.h"
 
+#include <libheif/heif.h>
+#include <webp/encode.h>
+
+#include <cstdio>  // Which the next one needs.
+//
+#include <jpeglib.h>
+
 #include "support/images.h"
 
 namespace shohin::test {
@@ -13,6 +20,79 @@ std::string with_orientation(std::string jpeg, char orientation) {
                      "\xff\xe1\0\x22"
                      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
                          orientation + "\0\0\0\0\0\0"s);
+}
+
+/// 64x32 of one colour, given as the values of a pixel.
+Image plain(const Bytes& pixel) {
+  Image image{{64, 32}, std::ssize(pixel)};
+  for (int i = 0; i < 64 * 32; ++i) image.pixels.insert(image.pixels.end(), pixel.begin(), pixel.end());
+  return image;
+}
+
+std::string progressive_jpeg(Image image) {
+  jpeg_error_mgr errors{};
+  jpeg_compress_struct jpeg{.err = jpeg_std_error(&errors)};
+  jpeg_create_compress(&jpeg);
+  unsigned char* bytes = nullptr;
+  unsigned long size = 0;
+  jpeg_mem_dest(&jpeg, &bytes, &size);
+  jpeg.image_width = image.size.width, jpeg.image_height = image.size.height;
+  jpeg.input_components = static_cast<int>(image.channels);
+  jpeg.in_color_space = image.channels == 4 ? JCS_CMYK : JCS_RGB;
+  jpeg_set_defaults(&jpeg);
+  jpeg_simple_progression(&jpeg);
+  jpeg_start_compress(&jpeg, TRUE);
+  for (JSAMPROW row = image.pixels.data(); jpeg.next_scanline < jpeg.image_height;)
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  jpeg_finish_compress(&jpeg);
+  jpeg_destroy_compress(&jpeg);
+  std::string file(as_text({bytes, size}));
+  std::free(bytes);
+  return file;
+}
+
+std::string webp_of(const Image& image) {
+  std::uint8_t* bytes = nullptr;
+  const std::size_t size = WebPEncodeLosslessRGB(image.pixels.data(), 64, 32, 64 * 3, &bytes);
+  std::string file(as_text({bytes, size}));
+  WebPFree(bytes);
+  return file;
+}
+
+void write_heic(const Image& image, const std::filesystem::path& path) {
+  heif_init(nullptr);
+  heif_context* context = heif_context_alloc();
+  heif_encoder* encoder = nullptr;
+  REQUIRE(heif_context_get_encoder_for_format(context, heif_compression_HEVC, &encoder).code == heif_error_Ok);
+  heif_encoder_set_lossy_quality(encoder, 95);
+  heif_image* planes = nullptr;
+  heif_image_create(64, 32, heif_colorspace_RGB, heif_chroma_interleaved_RGB, &planes);
+  heif_image_add_plane(planes, heif_channel_interleaved, 64, 32, 8);
+  int pitch = 0;
+  std::uint8_t* rows = heif_image_get_plane(planes, heif_channel_interleaved, &pitch);
+  for (Index y = 0; y < 32; ++y) std::copy_n(image.pixels.begin(), 64 * 3, rows + y * pitch);
+  heif_context_encode_image(context, planes, encoder, nullptr, nullptr);
+  heif_context_write_to_file(context, path.c_str());
+  heif_image_release(planes);
+  heif_encoder_release(encoder);
+  heif_context_free(context);
+}
+
+TEST_CASE("progressive, CMYK, WebP and HEIC images give their colours, and are refused when cut short") {
+  const ScratchFolder folder;
+  const Image orange = plain({200, 100, 50});
+  folder.write("progressive", progressive_jpeg(orange));
+  folder.write("cmyk", progressive_jpeg(plain({200, 100, 50, 255})));  // JPEG stores inks inverted.
+  folder.write("webp", webp_of(orange));
+  write_heic(orange, folder / "heic");
+  for (const char* name : {"progressive", "cmyk", "webp", "heic"}) {
+    INFO(std::string(name));
+    const Image image = read_image(folder / name);
+    CHECK(image.size == orange.size);
+    CHECK(std::ranges::equal(image.pixels, orange.pixels, [](int a, int b) { return std::abs(a - b) <= 3; }));
+    std::filesystem::resize_file(folder / name, std::filesystem::file_size(folder / name) - 10);
+    check_refused([&] { read_image(folder / name); }, name);
+  }
 }
 
 TEST_CASE("an image is decoded by its content, whatever its name") {

@@ -2,20 +2,15 @@
 
 #include <set>
 
+#include "data_folder.h"
 #include "shohin/datasets/image_cache.h"
 #include "shohin/datasets/splits.h"
-#include "support/images.h"
 
 namespace shohin::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Names = std::vector<std::string>;
 using namespace std::string_literals;
-
-Shape counts(const Dataset& d) {
-  return {std::ssize(d.splits[kTrain]), std::ssize(d.splits[kVal]), std::ssize(d.splits[kTest])};
-}
 
 Dataset open(const fs::path& path, double val_fraction = 0.1) { return open_dataset(path, {Cut{val_fraction}}); }
 

@@ -8,6 +8,7 @@ namespace shohin::cli {
 /// The command's name, then its arguments.
 using Arguments = std::span<const char* const>;
 
+void check_command(Arguments);
 void train_command(Arguments);
 void eval_command(Arguments);
 void predict_command(Arguments);

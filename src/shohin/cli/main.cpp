@@ -16,7 +16,8 @@ struct Command {
   void (*run)(Arguments);
 };
 
-constexpr Command kCommands[] = {{"train", "Train a network on a dataset", train_command},
+constexpr Command kCommands[] = {{"check", "Say what is in a dataset, and what is wrong with it", check_command},
+                                 {"train", "Train a network on a dataset", train_command},
                                  {"eval", "Score a model on a dataset", eval_command},
                                  {"predict", "Run a model on images", predict_command},
                                  {"compare", "Set models side by side", compare_command},

@@ -3,12 +3,12 @@
 
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
+#include "shohin/datasets/depiction.h"
 #include "shohin/datasets/folder.h"
 #include "shohin/datasets/image_file.h"
 #include "shohin/datasets/tables/text.h"
 #include "shohin/report/drawing.h"
 #include "shohin/report/image_encoding.h"
-#include "shohin/train/depiction.h"
 #include "shohin/train/run_folder.h"
 
 namespace shohin::cli {

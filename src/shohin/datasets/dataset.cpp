@@ -13,7 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Layouts that can be mistaken for others come after those. Nearly anything looks like class folders.
-constexpr Reader* kReaders[] = {read_idx,          read_cifar, read_celeba,  read_mtfl,         read_taskonomy,
+constexpr Reader* kReaders[] = {read_idx,          read_cifar, read_celeba,  read_mtfl,
+                                read_yolo,         read_coco,  read_voc,     read_taskonomy,
                                 read_mask_folders, read_csv,   read_utkface, read_class_folders};
 
 void refuse_workbook(const fs::path& file) {
@@ -50,6 +51,8 @@ Dataset read_location(const std::string& location, const Wanted& wanted) {
   if (is_among(path.stem().native(), "list_attr_celeba") || is_among(path.filename().native(), "training.txt"))
     return read_folder(root_around(path), wanted);
   if (has_extension(location, "csv tsv txt")) return read_csv_file(path, wanted);
+  if (has_extension(location, "yaml yml")) return read_yolo_file(path, wanted);
+  if (has_extension(location, "json")) return read_coco_file(path, wanted);
   throw InputError("{}: it is not a .csv, .tsv, .yaml or .json file; give the folder that holds the dataset", location);
 }
 

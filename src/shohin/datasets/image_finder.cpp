@@ -8,17 +8,8 @@
 #include "shohin/datasets/tables/text.h"
 
 namespace shohin {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::string with_slashes(std::string_view name) {
-  std::string path(name);
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
-}  // namespace
 
 std::string ImageFinder::at_path(std::string_view name, const fs::path& list) const {
   const fs::path folder = folder_of(list);

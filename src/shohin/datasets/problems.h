@@ -22,6 +22,7 @@ struct Problem {
   bool is_error = false;  // The data cannot be used until it is put right. Otherwise the message says what was done.
   std::string_view kind;  // The same for messages that differ only in their values.
 
+  const char* severity() const { return is_error ? "error" : "note"; }
   /// "file:line: message".
   std::string to_string() const;
 };
@@ -38,6 +39,7 @@ class Problems {
   }
   /// Adds an error whose message may start with "file: ".
   void caught(const InputError&);
+  void add(Problem problem) { all_.push_back(std::move(problem)); }
   void append(Problems);
 
   const std::vector<Problem>& all() const { return all_; }

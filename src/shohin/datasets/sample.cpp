@@ -19,6 +19,8 @@ std::string stamp(const std::string& path) {
 
 }  // namespace
 
+Image image_of(const Sample& sample) { return sample.file.empty() ? sample.image : read_image(sample.file); }
+
 std::uint64_t content_digest(const Sample& sample) {
   return sample.file.empty() ? digest(sample.image.pixels) : digest(read_file(sample.file, kLargestImageFile));
 }

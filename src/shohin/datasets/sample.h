@@ -53,6 +53,9 @@ struct Sample {
 
 using Samples = std::vector<Sample>;
 
+/// Decoded and upright.
+Image image_of(const Sample&);
+
 /// The same for identical images. It reads the file.
 std::uint64_t content_digest(const Sample&);
 

@@ -120,8 +120,7 @@ void cut_missing_splits(Dataset& dataset, bool keep_pins, int threads) {
   }
 }
 
-void keep_only(Samples& samples, Index count) {
-  if (count >= std::ssize(samples)) return;
+std::vector<Index> spread_over_strata(const Samples& samples, Index count) {
   std::map<Index, std::vector<Index>> strata;
   for (Index i = 0; i < std::ssize(samples); ++i) strata[samples[i].stratum].push_back(i);
   // Each stratum is spread evenly over [0, 1) in a fixed random order, and the lowest positions stay.
@@ -133,8 +132,15 @@ void keep_only(Samples& samples, Index count) {
       positions.emplace_back(rank++ / static_cast<double>(members.size()), i);
   }
   std::ranges::sort(positions);
+  std::vector<Index> chosen;
+  for (Index i = 0; i < std::min(count, std::ssize(samples)); ++i) chosen.push_back(positions[i].second);
+  return chosen;
+}
+
+void keep_only(Samples& samples, Index count) {
+  if (count >= std::ssize(samples)) return;
   Samples kept;
-  for (Index i = 0; i < count; ++i) kept.push_back(std::move(samples[positions[i].second]));
+  for (const Index i : spread_over_strata(samples, count)) kept.push_back(std::move(samples[i]));
   samples = std::move(kept);
 }
 

@@ -16,7 +16,10 @@ inline constexpr double kTestFraction = 0.2;
 /// Follows the pins of `dataset.cut` if any is of this data, or if `keep_pins`. Otherwise cuts anew, and sets them.
 void cut_missing_splits(Dataset&, bool keep_pins, int threads);
 
-/// Keeps `count` samples, with the strata in their present proportions.
+/// The positions of up to `count` samples: one of each stratum first, then others in the strata's proportions.
+std::vector<Index> spread_over_strata(const Samples&, Index count);
+
+/// Keeps those samples.
 void keep_only(Samples&, Index count);
 
 }  // namespace shohin

@@ -21,6 +21,14 @@ Image tinted_by_class(const Image&, std::span<const float> classes);
 /// channels, and else the first in grey.
 Image picture_of(std::span<const float> values, ImageSize, float low, float high);
 
+/// In pixels. `right` and `bottom` are just outside it.
+struct Rectangle {
+  Index left, top, right, bottom;
+};
+
+/// Draws into an RGB image, with the text on a tab at the top.
+void draw_outline(Image&, Rectangle, Colour, const std::string& text);
+
 /// The image over some lines of text, and enlarged if it is small. What is not ASCII shows as a question mark.
 Image captioned(const Image&, const std::vector<std::string>& lines);
 

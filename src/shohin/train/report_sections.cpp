@@ -6,11 +6,11 @@
 #include <numeric>
 
 #include "shohin/datasets/batcher.h"
+#include "shohin/datasets/depiction.h"
 #include "shohin/ops/elementwise.h"
 #include "shohin/report/chart.h"
 #include "shohin/report/drawing.h"
 #include "shohin/report/page.h"
-#include "shohin/train/depiction.h"
 #include "shohin/train/labelled_batch.h"
 
 namespace shohin {

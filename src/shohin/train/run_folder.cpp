@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "shohin/core/error.h"
+#include "shohin/datasets/depiction.h"
 #include "shohin/report/csv.h"
-#include "shohin/train/depiction.h"
 #include "shohin/train/scores.h"
 
 namespace shohin {

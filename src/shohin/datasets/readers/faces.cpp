@@ -33,12 +33,12 @@ struct Attribute {
 
 bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
 
-/// age_gender_race_time, where the time is 17 digits.
+/// age_gender_race_time, where the time starts with a date.
 bool has_utkface_name(const fs::path& file) {
   const std::string name = file.filename();
   const auto fields = parts_of(name, "_.");
   return fields.size() > 4 && is_digits(fields[0]) && fields[1].size() == 1 && fields[2].size() == 1 &&
-         fields[3].size() == 17 && is_digits(fields[3]);
+         fields[3].size() >= 8 && is_digits(fields[3]);
 }
 
 void add_utkface(const fs::path& file, std::optional<Split> split, LabelSheet& sheet) {
@@ -67,16 +67,15 @@ void add_utkface(const fs::path& file, std::optional<Split> split, LabelSheet& s
 constexpr Index kMtflCells = 15;  // An image, x1 to x5, y1 to y5 and four attributes.
 constexpr std::array kLandmarks{"left_eye", "right_eye", "nose", "left_mouth", "right_mouth"};
 
-/// The images differ in size, so a landmark is a fraction of the width or the height.
+/// Only those that are wanted by name. The images differ in size, so a landmark is a fraction of a side.
 void add_landmarks(const Table& list, Index line, const std::string& image, Index row, const Wanted& wanted,
                    LabelSheet& sheet) {
   std::optional<ImageSize> size;
   for (std::size_t i = 0; i < 2 * kLandmarks.size(); ++i) {
     const bool is_x = i < kLandmarks.size();
     const std::string name = fmt::format("{}_{}", kLandmarks[i % kLandmarks.size()], is_x ? 'x' : 'y');
-    Column& column = sheet.column(name, regression);
-    column.why_ignored = "a landmark";
     if (!wanted.find(name)) continue;
+    Column& column = sheet.column(name, regression);
     if (!size) size = read_image(image).size;
     const std::string_view cell = list.cell(line, static_cast<Index>(1 + i));
     const std::optional<double> pixels = to_number(cell);

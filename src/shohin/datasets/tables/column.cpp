@@ -55,6 +55,12 @@ void Column::set(Index row, std::string_view cell) {
 
 std::string_view Column::cell(Index row) const { return values_[row < std::ssize(cells_) ? cells_[row] : 0].text; }
 
+Index Column::rarest_count() const {
+  Index least = std::ssize(cells_);
+  for (const Value& value : values_) least = says_unknown(value.text) ? least : std::min(least, value.count);
+  return least;
+}
+
 Column::Numbers Column::numbers() const {
   Numbers by_point;
   Numbers by_comma;
@@ -103,7 +109,7 @@ void Column::infer() {
     why_ignored = "its name is not a label's";
   } else if (different < 2 && !(named_class && different == 1)) {
     why_ignored = filled == 0 ? "it is empty" : "all its cells are the same";
-  } else if (!measures && !named_class && different > 2 &&
+  } else if (2 * numeric <= filled && !named_class && different > 2 &&
              (different == filled || (different > kFewClasses && 2 * different > filled))) {
     why_ignored = "its values hardly repeat";
   }

@@ -29,6 +29,9 @@ class Column {
   void set(Index row, std::string_view cell);
   std::string_view cell(Index row) const;
 
+  /// How many rows have the cell that the fewest have.
+  Index rarest_count() const;
+
   /// Sets `kind` or `why_ignored`, or both, from the name and the cells.
   void infer();
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "shohin/datasets/tables/text.h"
 
@@ -132,26 +131,33 @@ LabelledRows LabelSheet::merge(const TaskChoice& choice, const std::string& sour
   return merged;
 }
 
-/// Combines the columns of classes, as many as leave enough rows, or groups, in the average stratum.
+/// Divides the rows by each column of classes in turn, the one with the rarest class first. After that one, a part is
+/// set apart only if it is large enough to be cut in proportion.
 std::vector<Index> LabelSheet::strata(const Column* group) const {
-  constexpr std::size_t kEnough = 20;
+  constexpr Index kEnough = 20;
+  std::multimap<Index, const Column*> by_rarest;
+  for (const Column& column : columns_) {
+    if (column.kind == Task::Kind::classification && column.why_ignored.empty())
+      by_rarest.emplace(column.rarest_count(), &column);
+  }
   std::set<std::string_view> groups;
   for (Index row = 0; group && row < std::ssize(places_); ++row) groups.insert(group->cell(row));
-  const std::size_t most = (group ? groups.size() : places_.size()) / kEnough;
+  const Index rows_in_group = group ? std::ssize(places_) / std::ssize(groups) : 1;
 
   std::vector<Index> strata(places_.size());
-  bool is_first = !group;
-  for (const Column& column : columns_) {
-    if (column.kind != Task::Kind::classification || !column.why_ignored.empty()) continue;
+  for (Index least = 1; const auto& [count, column] : by_rarest) {
     Problems unheard;
-    const std::vector<float> labels = column.as_classes(places_, unheard).labels;
-    std::map<std::pair<Index, float>, Index> numbers;
-    std::vector<Index> finer;
+    const std::vector<float> labels = column->as_classes(places_, unheard).labels;
+    using Part = std::pair<Index, float>;
+    const auto part_of = [&](std::size_t row) { return Part{strata[row], is_known(labels[row]) ? labels[row] : -1}; };
+    std::map<Part, Index> sizes;
+    for (std::size_t row = 0; row < labels.size(); ++row) ++sizes[part_of(row)];
+    std::map<Part, Index> numbers;
     for (std::size_t row = 0; row < labels.size(); ++row) {
-      const float label = is_known(labels[row]) ? labels[row] : -1;
-      finer.push_back(numbers.try_emplace({strata[row], label}, numbers.size()).first->second);
+      const Part part = sizes[part_of(row)] >= least ? part_of(row) : Part{strata[row], -1};
+      strata[row] = numbers.try_emplace(part, numbers.size()).first->second;
     }
-    if (std::exchange(is_first, false) || numbers.size() <= most) strata = std::move(finer);
+    least = kEnough * rows_in_group;
   }
   return strata;
 }

@@ -109,4 +109,16 @@ std::optional<double> to_number(std::string_view text) {
   return value;
 }
 
+std::optional<Index> to_index(std::string_view text) {
+  const double number = to_number(text).value_or(-1);
+  if (number < 0 || number >= 0x1p53 || number != std::floor(number)) return std::nullopt;
+  return static_cast<Index>(number);
+}
+
+std::string with_slashes(std::string_view path) {
+  std::string result(path);
+  std::ranges::replace(result, '\\', '/');
+  return result;
+}
+
 }  // namespace shohin

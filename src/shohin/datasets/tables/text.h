@@ -35,5 +35,10 @@ bool has_word(std::string_view name, std::string_view words);
 
 /// A finite number with a decimal point, if that is all of the text.
 std::optional<double> to_number(std::string_view);
+/// The same for a whole number that is not negative. "3.0" is one.
+std::optional<Index> to_index(std::string_view);
+
+/// With slashes for backslashes.
+std::string with_slashes(std::string_view path);
 
 }  // namespace shohin

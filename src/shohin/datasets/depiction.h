@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "shohin/model/image.h"
+#include "shohin/datasets/sample.h"
 #include "shohin/model/task.h"
 
 namespace shohin {
@@ -14,5 +14,8 @@ std::string label_text(const Task&, float label);
 /// A dense task's maps, which have the image's size: classes as tints on the image, and values on a scale that runs
 /// over the range of `like`.
 Image depict(const Task&, const Image&, std::span<const float> maps, std::span<const float> like);
+
+/// Outlines the boxes in an RGB image, each in its class's colour and with its name.
+void draw_boxes(Image&, std::span<const Box>, const Task&);
 
 }  // namespace shohin

@@ -1,8 +1,7 @@
-#include "shohin/train/depiction.h"
+#include "shohin/datasets/depiction.h"
 
 #include <fmt/core.h>
 
-#include "shohin/datasets/sample.h"
 #include "shohin/report/drawing.h"
 
 namespace shohin {
@@ -18,6 +17,15 @@ Image depict(const Task& task, const Image& image, std::span<const float> maps, 
   float high = kUnknown;
   for (const float value : like) low = std::fmin(low, value), high = std::fmax(high, value);
   return picture_of(maps, image.size, low, high);
+}
+
+void draw_boxes(Image& image, std::span<const Box> boxes, const Task& task) {
+  const auto column = [&](float x) { return std::lround(x * static_cast<float>(image.size.width)); };
+  const auto row = [&](float y) { return std::lround(y * static_cast<float>(image.size.height)); };
+  for (const Box& box : boxes) {
+    draw_outline(image, {column(box.left), row(box.top), column(box.right), row(box.bottom)}, class_colour(box.label),
+                 task.classes[box.label]);
+  }
 }
 
 }  // namespace shohin
