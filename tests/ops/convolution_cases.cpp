@@ -106,6 +106,7 @@ Cases convolution_cases() {
       {{1, 19, 14, 14}, 19, 5, {.stride = 2, .padding = 2, .groups = 19}},
       // Whole blocks and a part of one, with sources and targets that do not fill their tiles.
       {{16, 7, 7, 9}, 21, 1, {}, false, true},
+      {{16, 14, 5, 9}, 4, 1, {}},
       {{3, 5, 19, 17}, 3, 1, {}, true},
       // Maps that end in less than a vector, with enough targets to fill the lanes instead.
       {{1, 140, 2, 2}, 70, 1, {}, false, true},

@@ -71,13 +71,18 @@ class Reduction : public SavedOp {
 };
 
 class SumOrMean final : public Reduction {
+  static constexpr Index kShortRun = 256;  // A chain would take longer to start on each channel than to sum it.
+
  public:
   using Reduction::Reduction;
 
   Tensors expand(const Tensors& inputs, Expansion& /*expansion*/) const override {
     Tensor x = inputs[0];
     const Shape kept = kept_shape(x);
-    if (x.rank() >= 2 && elements(kept) == kept[1]) {  // A chain can gather these on its way.
+    const bool by_channel = x.rank() >= 2 && elements(kept) == kept[1];
+    if (const Index run = by_channel ? x.elements() / x.size(1) : 0; run > 1 && run <= kShortRun && kept[1] > 1 && x.size(0) == 1) {
+      x = reshape(multiply_along(reshape(x, {1, kept[1], run}), 2, ones(1, run)), {kept[1]});
+    } else if (by_channel) {  // A chain can gather these on its way.
       x = channel_sums(x).plain;
       if (kept[1] == 1) x = multiply_along(x, 0, ones(1, x.size(0)));
     } else {

@@ -9,7 +9,13 @@ constexpr Index kBlockFloats = 4096;  // An input block and an output block fit 
 
 double cycles_for(const Machine& machine, const AxisMap& map) {
   const Index steps = static_cast<Index>(map.matrix.entries.size()) + map.matrix.rows() + map.matrix.columns;
+  if (map.inner == 1 && map.matrix.rows() == 1) return static_cast<double>(map.channels * map.outer * (4 + steps / machine.simd.lanes));
   return 2.0 * static_cast<double>(map.channels * map.outer * steps * ceil_div(map.inner, machine.simd.lanes));
+}
+
+bool has_every_column(const SparseMatrix& row) {
+  std::int32_t next = 0;
+  return std::ranges::all_of(row.entries, [&](const auto& entry) { return entry.column == next++; }) && next == row.columns;
 }
 
 }  // namespace
@@ -29,7 +35,13 @@ AxisJob::AxisJob(const Machine& machine, const AxisMap& map, Index out_size)
       map_(map.maximum ? machine.simd.maximum : machine.simd.weighted_sum) {}
 
 AxisJob::AxisJob(const Machine& machine, const AxisMap& map) : AxisJob(machine, map, map.matrix.rows()) {
-  if (channels_ * outer_ > 1) shuffles_ = plan_shuffles(matrix_, inner_, machine.simd.lanes);
+  if (channels_ * outer_ == 1) return;
+  if (!map.maximum && inner_ == 1 && matrix_.rows() == 1 && has_every_column(matrix_)) {
+    for (const SparseMatrix::Entry& entry : matrix_.entries) dense_row_.push_back(entry.weight);
+    dense_row_.resize(round_up(matrix_.columns, machine.simd.lanes));
+  } else {
+    shuffles_ = plan_shuffles(matrix_, inner_, machine.simd.lanes);
+  }
 }
 
 AxisJob::AxisJob(const Machine& machine, const TrainingMicrokernels& simd, const MaximumGradient& gradient)
@@ -67,7 +79,8 @@ AxisCall AxisJob::call_for(Index outer) const {
           .length = inner_,
           .in = nullptr,
           .out = nullptr,
-          .shuffles = shuffles_.empty() ? nullptr : shuffles_.data()};
+          .shuffles = shuffles_.empty() ? nullptr : shuffles_.data(),
+ .dense_row = dense_row_.empty() ? nullptr : dense_row_.data()};
 }
 
 void AxisJob::run_slice(Index task) const {

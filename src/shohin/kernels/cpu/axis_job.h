@@ -23,6 +23,7 @@ class AxisJob final : public Job {
 
   SparseMatrix matrix_;
   std::vector<Shuffle> shuffles_;
+  std::vector<float> dense_row_;
   Index channels_, outer_, inner_;
   Index in_step_, out_step_;  // Elements per outer index.
   Index block_;               // Outer indices per block.

@@ -237,6 +237,7 @@ struct AxisCall {
   const float* in;
   float* out;
   const Shuffle* shuffles = nullptr;  // If given, they stand for the whole matrix.
+  const float* dense_row = nullptr;   // So does this, in whole vectors. `inner` is then 1.
 };
 
 struct Microkernels {

@@ -99,7 +99,7 @@ struct PointwiseCall {
   static constexpr Index kTotals = 32;  // The floats that a tile of dot products adds to.
 
   const float* sources;  // In whole tiles of rows.
-  Index depth, targets;
+  Index source_pitch, depth, targets;
   const float* weights;  // [source][width]. May be null.
   Index width;
   float* results;

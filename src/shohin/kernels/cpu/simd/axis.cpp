@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/simd/axis.h"
 
+#include "shohin/kernels/cpu/simd/lane_sums.h"
+
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 
 namespace {
@@ -35,10 +37,35 @@ HWY_INLINE void shuffle_all(const AxisCall& call, float neutral, Combine combine
   for (; outer < call.outer; ++outer) shuffle_runs<1>(call, outer, splat(neutral), combine);
 }
 
+/// The dot products of the dense row with the runs from `outer` on.
+template <int N>
+HWY_INLINE void dot_runs(const AxisCall& call, Index outer) {
+  Vector sums[N];
+  SHOHIN_UNROLL for (Vector& sum : sums) sum = splat(0);
+  for (Index at = 0; at < call.columns; at += kLanes) {
+    const auto inside = hn::FirstN(kTag, HWY_MIN(kLanes, call.columns - at));
+    const Vector weights = load(call.dense_row + at);
+    for_each_step<N>(call.in + outer * call.columns + at, call.columns, [&](int i, const float* run) SHOHIN_INLINE {
+      sums[i] = hn::MulAdd(weights, hn::IfThenElseZero(inside, load(run)), sums[i]);
+    });
+  }
+  float totals[N + kLanes];
+  sum_each<N>(sums, totals);
+  std::memcpy(call.out + outer, totals, N * sizeof(float));
+}
+
+void dot_all(const AxisCall& call) {
+  constexpr int kAtOnce = 8;
+  Index outer = 0;
+  for (; outer + kAtOnce <= call.outer; outer += kAtOnce) dot_runs<kAtOnce>(call, outer);
+  for (; outer < call.outer; ++outer) dot_runs<1>(call, outer);
+}
+
 }  // namespace
 
 void weighted_sum(const AxisCall& arguments) {
   const AxisCall call = arguments;
+  if (call.dense_row) return dot_all(call);
   if (call.shuffles)
     return shuffle_all(call, 0,
                        [](Vector sum, Vector v, Vector weight) SHOHIN_INLINE { return hn::MulAdd(weight, v, sum); });

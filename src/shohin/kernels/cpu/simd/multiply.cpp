@@ -88,15 +88,17 @@ void multiply_vectors(const ProductCall& call, const Outlet& outlet, const float
   for (Index chunk = 0, at = 0; chunk < call.targets; chunk += kChunk, at += call.chunk_pitch) {
     const Index size = HWY_MIN(kChunk, call.targets - chunk);
     for (Index row = 0, rows = 0; row < size; row += rows) {
-      // Even tiles: 16 rows are 6 + 5 + 5.
+      // Even tiles: 16 rows are 6 + 5 + 5. A single vector needs a load for each product, and gains from every row.
       const Index left = size - row;
-      rows = left <= kRows ? left : left <= 2 * kRows ? (left + 1) / 2 : (left + 2) / 3;
+      const bool whole_chunk = N == 1 && kHas32Registers && left == kChunk;
+      rows = whole_chunk || left <= kRows ? left : left <= 2 * kRows ? (left + 1) / 2 : (left + 2) / 3;
       const Index done = call.depth * (first * size + (last - first) * row);
       const Upcoming upcoming{reinterpret_cast<const char*>(ahead + at) + (done * share >> 8),
                               (rows * N * share + 255) >> 8};
-      with_constant<kRows>(rows, [&](auto r) SHOHIN_INLINE {
+      const auto run = [&](auto r) SHOHIN_INLINE {
         multiply_rows<r(), N>(call, outlet, weights + at + row, chunk + row, first, last, upcoming);
-      });
+      };
+      whole_chunk ? run(std::integral_constant<int, N == 1 && kHas32Registers ? kChunk : 1>()) : with_constant<kRows>(rows, run);
     }
   }
 }

@@ -73,6 +73,8 @@ void PointwiseStream::run_share(const Share& share) const {
   // Rows past the last source, and floats past the end of the last block, must add nothing to the gradient.
   std::fill(at(scratch_.sources + work_.sources * pitch_), at(scratch_.end), 0.0F);
   Partial* const partials = sink_.open_slot(share.memory.shared, share.slot, share.targets);
+  // A copy pays if several tiles of targets then find it in the first-level cache.
+  const bool reads_in_place = source_.plain_source() && !work_.correlates && work_.sources >= 3 * work_.targets;
   Pacer pacer{.period = period_};
   Call call{.sources = at(scratch_.sources),
             .depth = work_.sources,
@@ -84,7 +86,14 @@ void PointwiseStream::run_share(const Share& share) const {
       {share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_, [&](Range block) {
         if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
         pacer = {pieces_.data(), block.first, period_, 1};
-        source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
+        if (reads_in_place && block.size() == block_) {
+      call.sources = source_.plain_source() + block.first;
+      call.source_pitch = source_.run();
+    } else {
+      source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
+      call.sources = at(scratch_.sources);
+      call.source_pitch = pitch_;
+    }
         call.totals = at(scratch_.totals);
         for (const Range targets : tiles_) {
           const Box box{targets, block.first, block.size()};

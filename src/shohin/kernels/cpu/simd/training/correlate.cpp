@@ -1,5 +1,5 @@
 // The weight gradient's product, in two forms: dot products for narrow layers, outer products for wide ones.
-#include "shohin/kernels/cpu/simd/training/lane_sums.h"
+#include "shohin/kernels/cpu/simd/lane_sums.h"
 #include "shohin/kernels/cpu/simd/training/loops.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {

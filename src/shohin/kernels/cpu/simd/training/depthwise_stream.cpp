@@ -1,5 +1,5 @@
 // The loops of DepthwiseStream.
-#include "shohin/kernels/cpu/simd/training/lane_sums.h"
+#include "shohin/kernels/cpu/simd/lane_sums.h"
 #include "shohin/kernels/cpu/simd/training/loops.h"
 #include "shohin/kernels/cpu/simd/training/short_chain.h"
 

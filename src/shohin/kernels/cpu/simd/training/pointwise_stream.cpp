@@ -1,5 +1,5 @@
 // The loops of PointwiseStream.
-#include "shohin/kernels/cpu/simd/training/lane_sums.h"
+#include "shohin/kernels/cpu/simd/lane_sums.h"
 #include "shohin/kernels/cpu/simd/training/loops.h"
 #include "shohin/kernels/cpu/stream_calls.h"
 
@@ -52,7 +52,7 @@ HWY_NOINLINE void run_targets(const Call& arguments) {
   for (Index v = 0; call.weights && v < Call::kVectors; v += kTileVectors) {
     accumulate<Targets>(
         sums, call.depth, pacer, [&](Index k, int r) SHOHIN_INLINE { return splat(call.weights[k * call.width + r]); },
-        [&](Index k, int j) SHOHIN_INLINE { return load(call.sources + k * kPitch + (v + j) * kLanes); });
+        [&](Index k, int j) SHOHIN_INLINE { return load(call.sources + k * call.source_pitch + (v + j) * kLanes); });
     SHOHIN_UNROLL for (int i = 0; i < kSums; ++i)
         store(sums[i], call.results + i % Targets * kPitch + (v + i / Targets) * kLanes);
   }
