@@ -45,7 +45,7 @@ double mean_seconds(TeamChoice& choice, double team, double alone, int runs = 20
   for (int i = 0; i < runs; ++i) {
     const double seconds = choice.alone() ? alone : team;
     total += seconds;
-    choice.record(seconds);
+    choice.record(seconds, seconds);
   }
   return total / runs;
 }
@@ -56,6 +56,14 @@ TEST_CASE("a short plan takes the quicker of its team and one thread, also when 
   CHECK(mean_seconds(choice, 12e-3, 1.9e-3) < 1.05 * 1.9e-3);
   CHECK(mean_seconds(choice, 1e-3, 1.9e-3) < 1.3e-3);
   CHECK(!choice.alone());
+}
+
+TEST_CASE("a team that keeps the caller waiting is dropped after two runs") {
+  TeamChoice choice(2);
+  choice.record(16e-3, 50e-6);
+  CHECK(!choice.alone());
+  choice.record(16e-3, 50e-6);
+  CHECK(choice.alone());
 }
 
 TEST_CASE("a long plan is never tried on one thread") {

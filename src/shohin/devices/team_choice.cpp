@@ -4,11 +4,15 @@
 
 namespace shohin {
 
-void TeamChoice::record(double seconds) {
+void TeamChoice::record(double seconds, double working) {
   constexpr double kClearlySlower = 1.25;
-  constexpr double kForgetting = 0.998;  // For each turn. So the slower way is tried again, in under 0.3% of the time.
+  constexpr double kForgetting = 0.998;  // For each turn. So the slower way is tried again, ever less the slower it is.
   constexpr double kFirstGuess = 1.02;   // Which is forgotten in ten turns.
   constexpr double kLongRun = 0.05;      // Seconds on one thread. It gains from any team, and a trial would be felt.
+
+  // On a busy machine nearly all of a team's time goes to gathering its threads, and that needs no trial to see.
+  const double at_most = working * threads_;
+  if (!alone_) alone_seconds_ = std::min(alone_seconds_, at_most);
 
   double& own = alone_ ? alone_seconds_ : team_seconds_;
   double& other = alone_ ? team_seconds_ : alone_seconds_;
@@ -16,13 +20,14 @@ void TeamChoice::record(double seconds) {
   for (; place > 0 && turn_.at(place - 1) > seconds; --place) turn_.at(place) = turn_.at(place - 1);
   turn_.at(place) = seconds;
   // The first run of a turn may find the caches cold.
-  const bool gives_up = alone_ && runs_ > 1 && turn_[0] > kClearlySlower * other;
+  const bool gives_up = runs_ > 1 && turn_[0] > kClearlySlower * other;
   if (runs_ < turn_.size() && !gives_up) return;
 
-  own = turn_.at((runs_ - 1) / 2);
-  other = other > 0 ? other * kForgetting : own * kFirstGuess;
+  const double median = turn_.at((runs_ - 1) / 2);
+  other = team_seconds_ > 0 ? other * kForgetting : std::min(other, median * kFirstGuess);
+  own = median;
   runs_ = 0;
-  alone_ = alone_seconds_ < team_seconds_ && (alone_ || team_seconds_ * threads_ < kLongRun);
+  alone_ = alone_seconds_ < team_seconds_ && (alone_ || at_most < kLongRun);
 }
 
 }  // namespace shohin

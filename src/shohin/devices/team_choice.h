@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <limits>
 
 namespace shohin {
 
@@ -14,15 +15,16 @@ class TeamChoice {
   explicit TeamChoice(int threads) : threads_(threads) {}
 
   bool alone() const { return alone_; }
-  /// Takes the time of a run that went the way of `alone`.
-  void record(double seconds);
+  /// Takes the time of a run that went the way of `alone`, and how much of it the caller was at work in the team.
+  void record(double seconds, double working);
 
  private:
   int threads_;
   bool alone_ = false;
   std::array<double, 5> turn_{};  // The latest times, in order of size.
   std::size_t runs_ = 0;
-  double team_seconds_ = 0, alone_seconds_ = 0;
+  double team_seconds_ = 0;
+  double alone_seconds_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace shohin

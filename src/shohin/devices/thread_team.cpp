@@ -65,13 +65,18 @@ class ThreadTeam final : public Executable {
     }
     const double start = omp_get_wtime();
     ended_.assign(seconds.empty() ? 0 : totals_.size() + 1, start);
+    double working = 0;
     if (threads_ == 1 || choice_.alone()) {
       work_alone();
     } else {
 #pragma omp parallel num_threads(threads_)
-      work(omp_get_thread_num());
+      {
+        const double joined = omp_get_wtime();
+        work(omp_get_thread_num());
+        if (omp_get_thread_num() == 0) working = omp_get_wtime() - joined;
+      }
     }
-    choice_.record(omp_get_wtime() - start);
+    choice_.record(omp_get_wtime() - start, working);
     for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] = ended_[wave_starts_[i + 1]] - ended_[wave_starts_[i]];
   }
 
