@@ -65,7 +65,8 @@ TEST_CASE_FIXTURE(DataFolder, "masks are paired by name, with splits above or be
     const auto at = [&](const char* split, const char* folder, const char* name) {
       return fmt::format(fmt::runtime(pattern), split, folder, name);
     };
-    write_images({at("train", "images", "a.jpg"), at("train", "images", "alone.jpg"), at("val", "images", "a.jpg")});
+    write_images({at("train", "images", "a.jpg"), at("train", "images", "alone.jpg"), at("val", "images", "a.jpg"),
+                  at("test", "images", "bare.jpg")});
     write(at("train", "masks", "A_mask.png"), grey({0, 1}));
     write(at("train", "masks", "orphan.png"), grey({9}));
     write(at("val", "masks", "a.png"), grey({2}));
@@ -75,6 +76,7 @@ TEST_CASE_FIXTURE(DataFolder, "masks are paired by name, with splits above or be
     CHECK(tasks_of(data) == "depth:dense_regression mask:0|1|2");
     CHECK(pixels_of(data) == "1 40000");
     CHECK_FALSE(is_known(data.splits[kVal].at(0).labels[0]));
+    check_problem(data, "note", "bare.jpg: left out");
     check_problem(data, "note", "alone.jpg: left out");
     check_problem(data, "note", "orphan.png: left out");
     CHECK(tasks_of(read(pattern.substr(0, 5), "mask:dense_regression")) == "mask:dense_regression");

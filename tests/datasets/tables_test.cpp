@@ -23,6 +23,7 @@ TEST_CASE_FIXTURE(Photos, "a table as a spreadsheet saves it gives what the clea
           "image,kilos,drink\na.png,1.5,café\nb.png,2,tea\nc.png,1250.25,tea\n"s,
           "\ufeffimage,kilos,drink\r\na.png,1.5,café\r\nb.png,2,tea\r\nc.png,1250.25,tea"s,
           "image,kilos,drink\ra.png,1.5,café\rb.png,2,tea\rc.png,\"1,250.25\",tea\r"s,
+          "image|kilos|drink|taken\na|1,5|cafe\u0301|1/31/2024\nb|2|tea|1/31/2024\nc|1 250,25|tea|2 Feb 2024\n"s,
           "sep=;\nimage;kilos;drink\na.png;1,5;caf\xe9\nb.png;2;tea\nc.png;1.250,25;tea\n"s,
           utf16(u"\ufeffimage\tkilos\tdrink\r\na.png\t1.5\tcafé\r\nb.png\t2\ttea\r\nc.png\t1250.25\ttea\r\n"),
           "Drinks,,\nExported,today,\n\n image , kilos ,drink\n,,\na.png, 1.5 ,café\n\nb.png,2,tea\nc.png,1250.25,tea\n"s,
@@ -71,6 +72,8 @@ TEST_CASE_FIXTURE(Photos, "a cell that cannot be read is an error at its line") 
   check_refused([&] { table("image,label,Label\na,x,y\n"); }, "labels.csv:1: two columns");
   check_refused([&] { table("image,label\nx,cat\n"); }, "no column names images");
   check_refused([&] { open_dataset(write("labels.csv", "image,kilos\na,1.5\nb,x\nc,2.5")); }, "labels.csv:3");
+  write("labels.csv", "image,label\n");
+  check_refused([&] { read(); }, "labels.csv: no column names images");
   fs::remove(*this / "labels.csv");
   check_refused([&] { read(write("labels.xlsx", "PK")); }, ".xlsx file; save it as CSV");
   check_refused([&] { read(); }, ".xlsx file; save it as CSV");
@@ -97,6 +100,12 @@ TEST_CASE_FIXTURE(Photos, "splits come from a column or from the tables' names, 
   CHECK(labels_of(read()) == "a.png=dog b.png=cat c.png=dog");
   write("test.tsv", "image\nc\n");
   check_problem(read(), "note", "test.tsv: left out: it has no labels");
+}
+
+TEST_CASE_FIXTURE(DataFolder, "a table without splits takes those of its images' folders") {
+  write_images({"train/cafe\u0301.png", "train/b.png", "val/c.png"});
+  write("labels.csv", "image,label\ncafé,x\nb,y\nc,x\n");
+  CHECK(counts(read()) == Shape{2, 1, 0});
 }
 
 TEST_CASE_FIXTURE(Photos, "a model finds its tasks and classes by name, merged ones too") {

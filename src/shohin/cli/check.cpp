@@ -76,8 +76,8 @@ void check_command(Arguments arguments) {
     print_json(to_json(dataset, balances));
   } else {
     print_findings(dataset, balances);
-    fmt::print("{}\n",
-               out.empty() ? "--out DIR writes all of them, and a contact sheet" : "see " + printable(report.string()));
+    fmt::print("{}\n", out.empty() ? "--out DIR writes the full list, and a contact sheet"
+                                   : "see " + printable(report.string()));
   }
   std::fflush(stdout);
   if (const Index errors = dataset.problems.errors()) throw InputError("the data has {} error(s)", errors);

@@ -12,14 +12,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Layouts that can be mistaken for others come after those. Nearly anything looks like class folders.
-constexpr Reader* kReaders[] = {read_idx,          read_cifar, read_celeba,  read_mtfl,
-                                read_yolo,         read_coco,  read_voc,     read_taskonomy,
-                                read_mask_folders, read_csv,   read_utkface, read_class_folders};
+constexpr std::string_view kWorkbooks = "xlsx xlsm xls ods numbers";
 
-void refuse_workbook(const fs::path& file) {
-  if (!has_extension(file.native(), "xlsx xlsm xls ods numbers")) return;
-  throw InputError("{}: it is a spreadsheet's own {} file; save it as CSV", file.string(), file.extension().string());
+/// A layout that others can be mistaken for comes after them.
+constexpr Reader* kReaders[] = {read_idx, read_cifar,     read_celeba,       read_mtfl, read_yolo,   read_coco,
+                                read_voc, read_taskonomy, read_mask_folders, read_csv,  read_utkface};
+
+Dataset read_list(const fs::path& file, const Wanted& wanted) {
+  const std::string& name = file.native();
+  if (has_extension(name, "csv tsv txt")) return read_csv_file(file, wanted);
+  if (has_extension(name, "yaml yml")) return read_yolo_file(file, wanted);
+  if (has_extension(name, "json")) return read_coco_file(file, wanted);
+  if (has_extension(name, kWorkbooks))
+    throw InputError("{}: it is a spreadsheet's own {} file; save it as CSV", name, file.extension().string());
+  throw InputError("{}: it is not a .csv, .tsv, .yaml or .json file; give the folder that holds the dataset", name);
+}
+
+std::optional<Dataset> read_any_layout(const Folder& folder, const Wanted& wanted) {
+  for (Reader* read : kReaders) {
+    if (auto dataset = read(folder, wanted)) return dataset;
+  }
+  // Nearly anything looks like class folders. Beside a table, one folder of images is not meant as the only class.
+  std::optional<Dataset> dataset = read_class_folders(folder, wanted);
+  for (const fs::path& file : folder.files) {
+    if (!has_extension(file.native(), "csv tsv") && !has_extension(file.native(), kWorkbooks)) continue;
+    if (dataset ? dataset->tasks[0].classes.size() == 1 : folder.folders.empty()) return read_list(file, wanted);
+    if (dataset) dataset->problems.note({file}, "not used: it is not a CSV of images and their labels");
+  }
+  return dataset;
 }
 
 Dataset read_folder(const fs::path& given, const Wanted& wanted) {
@@ -27,11 +47,7 @@ Dataset read_folder(const fs::path& given, const Wanted& wanted) {
   constexpr int kMostWrappers = 3;
   Folder folder(given);
   for (int depth = 0; depth <= kMostWrappers; ++depth) {
-    for (Reader* read : kReaders) {
-      // Images in one folder beside a workbook are not a single class.
-      if (read == read_class_folders && folder.folders.size() < 2) std::ranges::for_each(folder.files, refuse_workbook);
-      if (auto dataset = read(folder, wanted)) return std::move(*dataset);
-    }
+    if (auto dataset = read_any_layout(folder, wanted)) return std::move(*dataset);
     if (folder.folders.size() != 1) break;
     folder = Folder(folder.folders[0]);
   }
@@ -47,13 +63,10 @@ Dataset read_location(const std::string& location, const Wanted& wanted) {
     throw InputError("there is no {}; the built-in set is builtin:digits", location);
   const fs::path path = location;
   if (!fs::is_regular_file(path)) return read_folder(path, wanted);
-  refuse_workbook(path);
-  if (is_among(path.stem().native(), "list_attr_celeba") || is_among(path.filename().native(), "training.txt"))
+  // These are one of several lists that belong together.
+  if (is_among(path.filename().native(), "list_attr_celeba.txt list_attr_celeba.csv training.txt"))
     return read_folder(root_around(path), wanted);
-  if (has_extension(location, "csv tsv txt")) return read_csv_file(path, wanted);
-  if (has_extension(location, "yaml yml")) return read_yolo_file(path, wanted);
-  if (has_extension(location, "json")) return read_coco_file(path, wanted);
-  throw InputError("{}: it is not a .csv, .tsv, .yaml or .json file; give the folder that holds the dataset", location);
+  return read_list(path, wanted);
 }
 
 /// After the cut, so that the choice of tasks moves no sample.

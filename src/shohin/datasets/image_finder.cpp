@@ -8,13 +8,19 @@
 #include "shohin/datasets/tables/text.h"
 
 namespace shohin {
+namespace {
 
 namespace fs = std::filesystem;
 
+std::string key_of(const fs::path& path) { return lower_case(composed(path.lexically_normal().native())); }
+
+}  // namespace
+
 std::string ImageFinder::at_path(std::string_view name, const fs::path& list) const {
-  const fs::path folder = folder_of(list);
-  for (const fs::path& base : {folder, root_, folder / ".."}) {
-    const fs::path path = base / with_slashes(name);
+  const fs::path given = with_slashes(name);
+  Paths places{folder_of(list) / given, root_ / given};
+  if (given.has_parent_path()) places.push_back(folder_of(list) / ".." / given);
+  for (const fs::path& path : places) {
     if (std::error_code error; fs::is_regular_file(path, error) && looks_like_image(path)) return path;
   }
   return "";
@@ -24,7 +30,7 @@ std::vector<std::string> ImageFinder::matches(std::string_view name, const fs::p
   if (name.empty()) return {};
   if (std::string file = at_path(name, list); !file.empty()) return {std::move(file)};
   list_images();
-  const std::string key = lower_case(fs::path("/" + with_slashes(name)).lexically_normal().native());
+  const std::string key = key_of("/" + with_slashes(name));
   std::vector<std::string> found = ending_in(key, false);
   // A path from another machine ends with one of ours. It must be all of ours, or cats/1.jpg would find dogs/1.jpg.
   for (std::size_t at = 0; found.empty() && (at = key.find('/', at + 1)) != std::string::npos;)
@@ -62,7 +68,7 @@ void ImageFinder::list_images() {
   for (const fs::path& file : images_below(root_)) {
     fs::path below = "/" / file.lexically_relative(root_);
     for (const bool last : {!below.has_extension(), true}) {
-      const std::string key = lower_case(below.native());
+      const std::string key = key_of(below);
       keys_.push_back({{key.rbegin(), key.rend()}, files_.size()});
       if (last) break;
       below.replace_extension();

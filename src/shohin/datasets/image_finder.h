@@ -13,6 +13,8 @@ class ImageFinder {
   /// Names that are not plain paths are looked for in all folders below `root`.
   explicit ImageFinder(std::filesystem::path root) : root_(std::move(root)) {}
 
+  const std::filesystem::path& root() const { return root_; }
+
   /// The file that `name` is the path of, from the root or from the list's folder or the one above that. Or nothing.
   std::string at_path(std::string_view name, const std::filesystem::path& list) const;
   /// That file, or else a few of those that `name` may stand for.

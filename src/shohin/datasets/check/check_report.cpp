@@ -88,9 +88,10 @@ std::string check_page(const std::string& location, const Dataset& dataset, cons
   std::vector<std::pair<std::string, std::string>> problems;
   for (const Problem& problem : dataset.problems.abridged(kMostOfAKind))
     problems.emplace_back(problem.severity(), problem.to_string());
-  body +=
-      section("Problems", problems.empty() ? "None was found." : "Errors stop training. problems.csv has all of them.",
-              facts(problems));
+  body += section("Problems",
+                  problems.empty() ? "None was found."
+                                   : "An error stops training, and a note does not. problems.csv has the full list.",
+                  facts(problems));
 
   Html tables;
   for (std::size_t t = 0; t < balances.size(); ++t) tables += balance_table(dataset.tasks[t], balances[t]);

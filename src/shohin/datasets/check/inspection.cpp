@@ -115,7 +115,7 @@ std::vector<Balance> inspect(Dataset& dataset, int threads) {
 
 std::vector<std::vector<std::string>> balance_rows(const Task& task, const Balance& balance) {
   const char* unit = task.is_dense() ? "pixels" : task.kind == Task::Kind::detection ? "boxes" : "images";
-  std::vector<std::vector<std::string>> rows{{fmt::format("{} ({}), {}", task.name, task.kind_name(), unit)}};
+  std::vector<std::vector<std::string>> rows{{fmt::format("{} ({}, in {})", task.name, task.kind_name(), unit)}};
   rows[0].insert(rows[0].end(), kSplitNames.begin(), kSplitNames.end());
   const auto add_row = [&](const std::string& name, auto cell) {
     rows.push_back({name});

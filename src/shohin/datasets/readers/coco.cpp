@@ -17,6 +17,10 @@ namespace fs = std::filesystem;
 /// Ids are numbers or text, and are compared as text.
 std::string id_of(const Json& id) { return id.is_string() ? id.get<std::string>() : id.dump(); }
 
+std::string name_of(const Json& name) {
+  return name.is_number() ? name.dump() : composed(trimmed(name.get<std::string>()));
+}
+
 /// The entries of a file, without the outlines that take most of its bytes.
 class CocoFile {
  public:
@@ -76,7 +80,7 @@ class CocoFile {
   }
 
   void take(const Json& entry) {
-    if (list_ == "categories") categories.emplace_back(id_of(entry.at("id")), id_of(entry.at("name")));
+    if (list_ == "categories") categories.emplace_back(id_of(entry.at("id")), name_of(entry.at("name")));
     if (list_ == "images") {
       const auto side = [&](const char* key) { return to_index(id_of(entry.value(key, Json()))).value_or(0); };
       images.push_back({id_of(entry.at("id")), entry.at("file_name"), {side("width"), side("height")}, line_});

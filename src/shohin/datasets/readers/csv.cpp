@@ -175,6 +175,7 @@ Dataset join(std::vector<CsvFile>& files, const fs::path& source, ImageFinder& f
     }
   }
   finder.note_the_rest(sheet.problems);
+  sheet.split_by_folders(finder.root());
   return std::move(sheet).into_dataset("CSV", source, wanted);
 }
 

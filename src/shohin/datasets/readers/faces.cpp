@@ -1,4 +1,4 @@
-// UTKFace, MTFL and CelebA: sets of faces, each with its own way to write down several labels.
+// UTKFace and MTFL: sets of faces that give their classes as numbers, in the files' names or in a list.
 #include <algorithm>
 #include <set>
 
@@ -106,34 +106,6 @@ void add_mtfl(const Table& list, Split split, ImageFinder& finder, const Wanted&
   }
 }
 
-/// One of CelebA's lists: as text in the original, or as CSV.
-std::optional<Table> celeba_list(const Paths& files, std::string_view name, Problems& problems) {
-  for (const fs::path& file : files) {
-    if (lower_case(file.stem().native()) != name) continue;
-    return has_extension(file.native(), "csv") ? Table::read_csv(file, problems) : Table::read_words(file, problems);
-  }
-  return std::nullopt;
-}
-
-using SecondCells = std::unordered_map<std::string_view, std::string_view>;
-
-SecondCells by_image(const std::optional<Table>& list) {
-  SecondCells cells;
-  for (Index row = 0; list && row < list->rows(); ++row) cells[list->cell(row, 0)] = list->cell(row, 1);
-  return cells;
-}
-
-/// The attributes' names are in the first row with several cells, after one for the images in the CSV.
-std::pair<Index, std::vector<Column*>> celeba_header(const Table& list, LabelSheet& sheet) {
-  Index header = 0;
-  while (header + 1 < list.rows() && list.cell(header, 1).empty()) ++header;
-  std::vector<Column*> columns;
-  for (Index c = list.separator() == ' ' ? 0 : 1; header < list.rows() && c < list.width(header); ++c) {
-    if (!list.cell(header, c).empty()) columns.push_back(&sheet.column(list.cell(header, c), classification));
-  }
-  return {header, columns};
-}
-
 }  // namespace
 
 std::optional<Dataset> read_utkface(const Folder& root, const Wanted& wanted) {
@@ -166,48 +138,6 @@ std::optional<Dataset> read_mtfl(const Folder& root, const Wanted& wanted) {
     add_mtfl(Table::read_words(*testing, sheet.problems), kTest, finder, wanted, sheet);
   finder.note_the_rest(sheet.problems);
   return std::move(sheet).into_dataset("MTFL", root.path, wanted);
-}
-
-std::optional<Dataset> read_celeba(const Folder& root, const Wanted& wanted) {
-  const Paths files = root.files_near("txt csv", "anno eval");
-  LabelSheet sheet;
-  const std::optional<Table> list = celeba_list(files, "list_attr_celeba", sheet.problems);
-  if (!list) return std::nullopt;
-  const std::optional<Table> partition = celeba_list(files, "list_eval_partition", sheet.problems);
-  const std::optional<Table> people = celeba_list(files, "identity_celeba", sheet.problems);
-  SecondCells splits = by_image(partition);
-  SecondCells identities = by_image(people);
-  const auto [header, columns] = celeba_header(*list, sheet);
-  Column* identity = people ? &sheet.column("identity", classification) : nullptr;
-  if (identity) identity->why_ignored = "it is for --group";
-
-  const Folder pictures(root.folder("img").value_or(root.path));
-  ImageFinder finder(pictures.folder("img_align_celeba").value_or(root.path));
-  for (Index line = header + 1; line < list->rows(); ++line) {
-    const Place place = list->place(line);
-    const std::string_view name = list->cell(line, 0);
-    std::string image = finder.take(name, place, {}, sheet.problems);
-    if (image.empty()) continue;
-    const std::string_view code = splits[name];
-    if (partition && !is_among(code, "0 1 2")) {
-      sheet.problems.error(place, "list_eval_partition gives '{}' no split of 0, 1 or 2", name);
-      continue;
-    }
-    const Index row = sheet.add_row(image, place, partition ? std::optional(Split(code[0] - '0')) : std::nullopt);
-    if (identity) identity->set(row, identities[name]);
-    for (Index cell = 1; Column* column : columns) {
-      const std::string_view value = list->cell(line, cell++);
-      if (value == "1" || value == "-1" || value == "0") {
-        column->set(row, value == "1" ? "yes" : "no");
-      } else if (!value.empty() || list->separator() == ' ') {
-        sheet.problems.error(place, "its {} is '{}', not 1 or -1", column->name, value);
-      }
-    }
-  }
-  finder.note_the_rest(sheet.problems);
-  Dataset dataset = std::move(sheet).into_dataset("CelebA", root.path, wanted);
-  dataset.may_flip = true;
-  return dataset;
 }
 
 }  // namespace shohin

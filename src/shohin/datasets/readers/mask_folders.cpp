@@ -41,8 +41,7 @@ class MaskReader {
   /// `holder` may have a folder of images and folders of labels.
   void add(const Folder& holder) {
     const auto images = holder.folder(kImageFolders);
-    if (!images || holder.folders.size() < 2) return;
-    const std::size_t first = rows_.size();
+    if (!images || (holder.folders.size() < 2 && &holder == &root_)) return;
     std::multimap<std::string, std::size_t> rows;
     for (const fs::path& file : images_below(*images)) {
       rows.emplace(key_of(file, *images), rows_.size());
@@ -51,7 +50,6 @@ class MaskReader {
     for (const fs::path& folder : holder.folders) {
       if (folder != *images) add_labels(folder, rows);
     }
-    if (tasks_.empty()) rows_.resize(first);
   }
 
   std::optional<Dataset> finish() {
@@ -60,8 +58,9 @@ class MaskReader {
     dataset.is_split = std::ranges::any_of(rows_, [](const Row& row) { return row.split.has_value(); });
     std::ranges::stable_sort(rows_, {}, [](const Row& row) { return row.split.value_or(kTrain); });
     for (Row& row : rows_) {
-      dataset.splits[row.split.value_or(kTrain)].push_back({.file = row.image});
       row.labels.resize(tasks_.size());
+      dataset.splits[row.split.value_or(kTrain)].push_back(
+          {.file = row.image, .stratum = std::ranges::count(row.labels, "")});
       for (std::size_t t = 0; t < tasks_.size(); ++t) tasks_[t].paths.push_back(std::move(row.labels[t]));
     }
     const auto list = root_.file("classes.txt labels.txt class_names.txt");

@@ -19,6 +19,12 @@ bool says_unknown(std::string_view cell) {
 
 /// Marks for thousands must be in their right places: "1,234.5" is a number, and "1,23.5" is not.
 std::optional<double> number_with(char decimal, char thousands, std::string text) {
+  constexpr std::size_t kLongest = 400;
+  if (text.size() > kLongest) return {};
+  for (const std::string_view gap : {" ", "'", "\u00a0", "\u202f", "\u2019"}) {
+    for (std::size_t at = 0; (at = text.find(gap)) != std::string::npos;) text.replace(at, gap.size(), 1, thousands);
+  }
+  if (constexpr std::string_view kMinus = "\u2212"; text.starts_with(kMinus)) text.replace(0, kMinus.size(), "-");
   const std::size_t end = std::min(text.find(decimal), text.size());
   const std::size_t start = text.find_first_not_of("+-");
   if (const std::size_t first = text.find(thousands); first != std::string::npos) {
@@ -34,6 +40,16 @@ std::optional<double> number_with(char decimal, char thousands, std::string text
 
 /// Such as "007".
 bool is_code(std::string_view text) { return text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9'; }
+
+bool is_date(std::string_view text) {
+  const auto parts = parts_of(text, "-/.:T ");
+  const auto is_year = [](std::string_view part) { return part.size() == 4 && to_index(part); };
+  const auto fits = [](std::string_view part) {
+    return to_index(part) || is_among(part.substr(0, 3), "jan feb mar apr may jun jul aug sep oct nov dec");
+  };
+  return parts.size() >= 3 && std::ranges::all_of(std::span(parts).first(3), fits) &&
+         std::ranges::any_of(parts, is_year);
+}
 
 /// Classes are numbered from 0 or 1, or are -1 and 1, with few gaps. Ages and counts spread wider.
 bool may_number_classes(const std::set<double>& numbers) {
@@ -57,6 +73,7 @@ std::string_view Column::cell(Index row) const { return values_[row < std::ssize
 
 Index Column::rarest_count() const {
   Index least = std::ssize(cells_);
+  if (std::ssize(values_) - 1 > kFewClasses) return least;
   for (const Value& value : values_) least = says_unknown(value.text) ? least : std::min(least, value.count);
   return least;
 }
@@ -107,6 +124,9 @@ void Column::infer() {
                                       "id ids uuid index idx row fold note notes comment comments remark remarks "
                                       "description caption url path filename date time timestamp datetime")) {
     why_ignored = "its name is not a label's";
+  } else if (different > 0 &&
+             std::ranges::all_of(values_, [](const Value& v) { return says_unknown(v.text) || is_date(v.text); })) {
+    why_ignored = "it holds dates";
   } else if (different < 2 && !(named_class && different == 1)) {
     why_ignored = filled == 0 ? "it is empty" : "all its cells are the same";
   } else if (2 * numeric <= filled && !named_class && different > 2 &&

@@ -29,7 +29,8 @@ class Column {
   void set(Index row, std::string_view cell);
   std::string_view cell(Index row) const;
 
-  /// How many rows have the cell that the fewest have.
+  /// How many rows have the cell that the fewest have. Of a column with many classes, which no cut can keep in
+  /// proportion, all rows.
   Index rarest_count() const;
 
   /// Sets `kind` or `why_ignored`, or both, from the name and the cells.

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "shohin/datasets/folder.h"
 #include "shohin/datasets/tables/text.h"
 
 namespace shohin {
@@ -31,6 +32,15 @@ Index LabelSheet::add_row(std::string image, Place place, std::optional<Split> s
   places_.push_back(std::move(place));
   splits_.push_back(split);
   return std::ssize(images_) - 1;
+}
+
+void LabelSheet::split_by_folders(const std::filesystem::path& root) {
+  if (splits_.empty() || splits_[0]) return;
+  std::vector<std::optional<Split>> splits;
+  for (const std::string& image : images_) {
+    if (!splits.emplace_back(split_along(folder_of(image), root))) return;
+  }
+  if (std::ranges::count(splits, splits[0]) < std::ssize(splits)) splits_ = std::move(splits);
 }
 
 Dataset LabelSheet::into_dataset(std::string format, const std::string& source, const Wanted& wanted) && {

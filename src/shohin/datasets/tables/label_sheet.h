@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <filesystem>
 
 #include "shohin/datasets/tables/column.h"
 #include "shohin/datasets/task_choice.h"
@@ -17,6 +18,9 @@ class LabelSheet {
 
   /// Returns the row's number. The split is given for all rows or for none.
   Index add_row(std::string image, Place, std::optional<Split>);
+
+  /// If no splits are given, and all images lie in folders of two or more, takes those.
+  void split_by_folders(const std::filesystem::path& root);
 
   /// `source` is the file or folder that was read, for messages.
   Dataset into_dataset(std::string format, const std::string& source, const Wanted&) &&;

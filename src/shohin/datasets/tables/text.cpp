@@ -1,5 +1,6 @@
 #include "shohin/datasets/tables/text.h"
 
+#include <unicode/normalizer2.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
 
@@ -14,12 +15,18 @@ namespace shohin {
 namespace {
 
 std::string encoding_of(std::string_view bytes) {
-  // The detector weighs only a few thousand bytes, and lines of plain ASCII would drown those that tell it something.
+  // The detector weighs only a few thousand bytes, and plain ASCII would drown the places that tell it something.
   constexpr std::size_t kEnough = 8000;
+  constexpr std::size_t kContext = 16;
+  const auto tells = [](unsigned char c) { return c > 127; };
   std::string telling;
-  for (const std::string_view line : parts_of(bytes, "\n")) {
-    if (telling.size() < kEnough && std::ranges::any_of(line, [](unsigned char c) { return c > 127; }))
-      telling.append(line).append("\n");
+  while (telling.size() < kEnough) {
+    const std::size_t first = std::ranges::find_if(bytes, tells) - bytes.begin();
+    if (first == bytes.size()) break;
+    bytes.remove_prefix(first - std::min(first, kContext));
+    const std::size_t length = std::min({bytes.find('\n', kContext), bytes.size(), kEnough});
+    telling += bytes.substr(0, length);
+    bytes.remove_prefix(length);
   }
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
@@ -39,7 +46,7 @@ std::string read_text(const std::filesystem::path& path, Problems& problems) {
   icu::UnicodeString(as_text(bytes).data(), static_cast<int>(bytes.size()), encoding.c_str()).toUTF8String(text);
   if (encoding.empty() || text.find('\0') != std::string::npos)
     throw InputError("{}: it is not text, or its encoding cannot be told; save it as UTF-8", path.string());
-  if (!encoding.starts_with("UTF"))
+  if (!encoding.starts_with("UTF") || text.find("\ufffd") != std::string::npos)
     problems.note({path}, "read as {}; if names look wrong, save it as UTF-8", encoding);
 
   std::size_t kept = 0;
@@ -47,7 +54,16 @@ std::string read_text(const std::filesystem::path& path, Problems& problems) {
     if (text[at] != '\r' || text[at + 1] != '\n') text[kept++] = text[at] == '\r' ? '\n' : text[at];
   }
   text.resize(kept);
-  return text;
+  return composed(text);
+}
+
+std::string composed(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink sink(&result);
+  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, {text.data(), static_cast<int>(text.size())}, sink,
+                                                          nullptr, status);
+  return result;
 }
 
 std::vector<std::string> read_lines(const std::filesystem::path& path, Problems& problems) {

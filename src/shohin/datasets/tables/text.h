@@ -12,11 +12,14 @@ namespace shohin {
 
 inline constexpr std::size_t kLargestTextFile = std::size_t{1} << 29;
 
-/// As UTF-8, with no byte-order mark, and with "\n" for every end of a line. Notes an encoding that had to be guessed.
+/// As composed UTF-8, with no byte-order mark, and with "\n" for every end of a line. Notes a doubtful encoding.
 std::string read_text(const std::filesystem::path&, Problems&);
 
 /// The lines of a file that are not blank, trimmed.
 std::vector<std::string> read_lines(const std::filesystem::path&, Problems&);
+
+/// With each accented letter as one character. A Mac keeps the letter and its accent apart.
+std::string composed(std::string_view);
 
 /// Without spaces at its ends, unbreakable ones included.
 std::string_view trimmed(std::string_view);
