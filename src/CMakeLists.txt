@@ -45,7 +45,7 @@ target_link_libraries(shohin_learning PUBLIC shohin_inference PRIVATE OpenMP::Op
 shohin_precompile(shohin_learning)
 
 # The whole library.
-shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp)
+shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp nas/*.cpp nas/*/*.cpp)
 add_library(shohin STATIC ${training})
 add_library(shohin::shohin ALIAS shohin)
 shohin_precompile(shohin)
@@ -53,7 +53,8 @@ shohin_embed(shohin kDigitsImages shohin/datasets/digits/images.idx)
 shohin_embed(shohin kDigitsLabels shohin/datasets/digits/labels.idx)
 target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX PkgConfig::ImageFormats
-                      PkgConfig::TextFormats ${CSV_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json)
+                      PkgConfig::TextFormats ${CSV_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json
+                      PkgConfig::OpenBLAS ${SVM_LIBRARY})
 
 shohin_glob(cli cli/*.cpp)
 add_executable(shohin_cli ${cli})

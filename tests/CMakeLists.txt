@@ -31,7 +31,7 @@ endfunction()
 
 shohin_add_tests(ops shohin_test_basics)
 shohin_add_tests(runtime shohin_test_basics shohin::rt)
-foreach(folder core devices nn optim model datasets train cli)
+foreach(folder core devices nn optim model datasets train nas cli)
   shohin_add_tests(${folder} shohin_test_support)
 endforeach()
 

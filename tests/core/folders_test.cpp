@@ -21,8 +21,9 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"report", {"core", "model"}},
     {"datasets", {"core", "ops", "model", "report"}},
     {"train", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets"}},
+    {"nas", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train"}},
     {"runtime", {"core", "model"}},
-    {"cli", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train"}}};
+    {"cli", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train", "nas"}}};
 
 std::vector<std::string> folders_included_by(const fs::path& file) {
   const std::string prefix = "#include \"shohin/";
