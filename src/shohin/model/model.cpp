@@ -20,6 +20,10 @@ void check_task(const Task& task, const Tensor& output, ImageSize size) {
   Shape expected{1, outputs_for(task)};
   if (task.is_dense()) expected.insert(expected.end(), {size.height, size.width});
   if (output.shape() == expected) return;
+  if (task.is_dense() && output.rank() == 4 && output.size(1) == expected[1]) {
+    throw InputError("task '{}' gets maps of {}x{} from images of {}x{}; use the size that the model was trained at",
+                     task.name, output.size(3), output.size(2), size.width, size.height);
+  }
   throw InputError("task '{}' has {} {}, but the network's output has the shape {} and not {}", task.name,
                    outputs_for(task), task.has_classes() ? "classes" : "value(s)", to_string(output.shape()),
                    to_string(expected));
