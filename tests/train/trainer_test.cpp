@@ -61,6 +61,21 @@ TEST_CASE("a run that gets clearly worse on val ends with its earlier weights") 
   CHECK(accuracy(model, val) == 1);
 }
 
+TEST_CASE("a short run ends with the statistics of its last weights") {
+  Model model = confident_model();
+  const Parameter mean("mean", {2}, {0, 0}, Parameter::Kind::state);
+  const Parameter variance("variance", {2}, {1, 1}, Parameter::Kind::state);
+  const Parameter bias("bias", {2}, {0, 0});
+  const Tensor logits = model.network.outputs[0] * 0 + reshape(bias, {1, 2});
+  const Tensor normalised = batch_norm(logits, {constant({2}, {1, 1}), constant({2}, {0, 0}), mean, variance});
+  model.network.outputs[0] = logits + normalised * 0;
+  const ImageCache images(Samples(16, {.image = {{1, 1}, 1, {9}}, .labels = {1}}), kOnePixel);
+  Observer silent;
+  train(model, {images, images}, kRecipe, open_cpu(), silent);
+  REQUIRE(bias.read()[1] > 0.1);
+  CHECK(error_of(mean.read(), bias.read()) < 1e-5);
+}
+
 TEST_CASE("with a moving average the model ends as the average, which lags") {
   const auto final_weight = [](float decay) {
     const Model model = confident_model();

@@ -10,13 +10,24 @@
 namespace shohin {
 namespace {
 
-/// A running variance starts at 1, and needs a hundred steps to come down to the 0.001 of a depthwise layer.
-/// Starting from a real batch makes short runs and early epochs score what they have learnt.
-void start_statistics(const Batch& batch, const Model& model, const DevicePtr& device) {
-  const LabelledBatch inputs(model.preprocessing, {}, std::ssize(batch.settings));
-  Plan plan = compile(device, model.network({inputs.images()}), {.mode = Mode::training, .restart_statistics = true});
-  inputs.feed(plan, batch);
-  plan.run();
+/// Running statistics trail the weights by some tens of steps. Only a long run's weights come to rest for that many, so
+/// a short one measures them anew at its end.
+constexpr Index kLongRun = 100;
+constexpr Index kBatchesToMeasure = 16;
+
+/// Replaces batch norm's running statistics with those that the present weights give on the first few batches.
+void measure_statistics(const Model& model, Batcher& batcher, Index batches, const DevicePtr& device) {
+  const LabelledBatch inputs(model.preprocessing, {}, std::ssize(batcher.at(0).settings));
+  const auto run = [&](Index first, Index last) {
+    Plan plan =
+        compile(device, model.network({inputs.images()}), {.mode = Mode::training, .restart_statistics = first == 0});
+    for (Index step = first; step < last; ++step) {
+      inputs.feed(plan, batcher.at(step));
+      plan.run();
+    }
+  };
+  run(0, 1);
+  if (batches > 1) run(1, batches);
 }
 
 [[noreturn]] void diverged(std::string_view what, std::size_t epoch, float rate) {
@@ -28,13 +39,15 @@ void start_statistics(const Batch& batch, const Model& model, const DevicePtr& d
 
 Trainer::Trainer(const Model& model, const TrainingData& data, Recipe recipe, const DevicePtr& device)
     : model_(model),
+      device_(device),
       data_(data),
       recipe_(std::move(recipe)),
       batcher_(data.train, recipe_.batch, recipe_.augmentation, recipe_.seed),
       step_(model, data.train, recipe_, device),
       predictor_(model, device, data.val.size()),
       state_{.data = digest_of_data(), .epoch_losses = std::vector<float>(model.tasks.size())} {
-  start_statistics(batcher_.at(0), model, device);
+  // A running variance starts at 1, and would need a hundred steps to come down to the 0.001 of a depthwise layer.
+  measure_statistics(model, batcher_, 1, device);
 }
 
 std::uint64_t Trainer::digest_of_data() const { return 3 * data_.train.digest() + data_.val.digest(); }
@@ -46,8 +59,8 @@ double Trainer::fraction(double steps_ahead) const {
   if (state_.steps == 0) return 0;
   // Scoring an image takes about a third as long as training on it.
   const double per_step = state_.step_seconds / steps;
-  const double scoring =
-      per_step / 3 * static_cast<double>(data_.val.size() + data_.images_to_score) / static_cast<double>(recipe_.batch);
+  const Index batches = (data_.val.size() + data_.images_to_score) / recipe_.batch + kBatchesToMeasure;
+  const double scoring = per_step / 3 * static_cast<double>(batches);
   const double available = std::max(recipe_.seconds - scoring, recipe_.seconds / 2);
   return available > 0 ? (seconds() + steps_ahead * per_step) / available : 1;
 }
@@ -85,6 +98,8 @@ void Trainer::end_epoch(const Progress& progress, Index steps, Observer& observe
   bool kept = false;
   if (finished() || progress.epoch % epochs_between_checks == 0) {
     step_.average().swap();
+    if (finished() && state_.steps < kLongRun)
+      measure_statistics(model_, batcher_, std::min(state_.steps, kBatchesToMeasure), device_);
     if (data_.val.size() > 0) {
       val = score(predictor_, data_.val);
     } else {

@@ -70,6 +70,7 @@ class Trainer {
   Stopwatch clock_;
   double earlier_seconds_ = 0;  // Before it was resumed.
   const Model& model_;
+  DevicePtr device_;
   TrainingData data_;
   Recipe recipe_;
   Batcher batcher_;
