@@ -91,6 +91,19 @@ TEST_CASE("a NaN is not swallowed, and limits are kept") {
   }
 }
 
+TEST_CASE("the warp picks its batch from a larger set") {
+  const Tensor bytes = input("bytes", {3, 1, 2, 1}, DataType::uint8);
+  Floats settings;
+  for (int n = 0; n < 4; ++n) settings.insert(settings.end(), {1, 0, 0, 0, 1, 0, 0, 0, 0, 0});
+  const Tensor output = warp_labels(bytes, constant({4, kWarpSettings}, settings), constant({4}, {2, 1, 2, 7}));
+  for (const DevicePtr& device : all_devices()) {
+    Plan plan = compile(device, {output});
+    plan.set(bytes, std::vector<std::uint8_t>{1, 2, 3, 4, 5, 6});
+    plan.run();
+    CHECK(plan.get(output) == Floats{5, 6, 3, 4, 5, 6, 1, 2});
+  }
+}
+
 TEST_CASE("the warp matches its reference") {
   Random random(0, "warp");
   for (const Shape& shape : std::vector<Shape>{{1, 5, 19, 3}, {6, 7, 4, 1}, {32, 9, 8, 3}}) {

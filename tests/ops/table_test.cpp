@@ -8,7 +8,8 @@
 namespace shohin::test {
 namespace {
 
-constexpr double kTolerance = 2e-5;  // Of the largest value.
+/// Of the largest value. TF32 rounds each factor of a product by up to 2^-11.
+double tolerance_on(const DevicePtr& device) { return device->description().ends_with("tf32)") ? 2e-3 : 2e-5; }
 
 const Cases& table() {
   static const Cases cases = [] {
@@ -80,7 +81,7 @@ std::vector<Probe> finite_differences(const Case& c, Trial& trial, const Array& 
   return probes;
 }
 
-void check_slope(const Probe& probe, const Floats& gradient) {
+void check_slope(const Probe& probe, const Floats& gradient, double tolerance) {
   double slope = 0;
   double largest = 1;
   double length = 0;
@@ -90,7 +91,7 @@ void check_slope(const Probe& probe, const Floats& gradient) {
     length = std::hypot(length, probe.direction[i]);
   }
   CAPTURE(probe.input);
-  CHECK(std::abs(slope - probe.slope) < kTolerance * largest * length);
+  CHECK(std::abs(slope - probe.slope) < tolerance * largest * length);
 }
 
 void check_gradients(const Case& c) {
@@ -113,16 +114,16 @@ void check_gradients(const Case& c) {
     INFO(c.name, " on ", device->description());
     trial.reset();
     const std::vector<Floats> actual = eval_all(device, gradients, {.mode = c.mode});
-    for (const Probe& probe : probes) check_slope(probe, actual[probe.input]);
+    for (const Probe& probe : probes) check_slope(probe, actual[probe.input], tolerance_on(device));
     for (std::size_t i = 0; i < expected.size(); ++i) {
       CAPTURE(i);
-      CHECK(error_of(actual[i], expected[i].values, 1) < kTolerance);
-      CHECK(error_of(actual[sources.size() + i], expected[i].values, 1) < kTolerance);
+      CHECK(error_of(actual[i], expected[i].values, 1) < tolerance_on(device));
+      CHECK(error_of(actual[sources.size() + i], expected[i].values, 1) < tolerance_on(device));
     }
   }
 }
 
-TEST_CASE("every op matches its reference on every instruction set with one to three threads") {
+TEST_CASE("every op matches its reference on every device") {
   for (const Case& c : table()) {
     const Trial trial(c);
     const Array expected = c.reference(trial.arrays);
@@ -130,7 +131,7 @@ TEST_CASE("every op matches its reference on every instruction set with one to t
     REQUIRE(to_string(trial.output.shape()) == to_string(expected.shape));
     for (const DevicePtr& device : all_devices()) {
       INFO(device->description());
-      CHECK(error_of(eval(trial.output, c.mode, device), expected.values, 0.1) < kTolerance);
+      CHECK(error_of(eval(trial.output, c.mode, device), expected.values, 0.1) < tolerance_on(device));
     }
   }
 }

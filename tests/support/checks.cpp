@@ -5,8 +5,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "support/hostile_device.h"
-
 namespace shohin::test {
 
 double error_of(const Floats& actual, const std::vector<double>& expected, double floor) {
@@ -36,18 +34,6 @@ void check_refused(const std::function<void()>& action, std::string_view words) 
 
 Parameter random_parameter(Random& random, const Shape& shape, float low, float high) {
   return {"", shape, random.uniforms(elements(shape), low, high)};
-}
-
-const std::vector<DevicePtr>& all_devices() {
-  static const std::vector<DevicePtr> devices = [] {
-    std::vector<DevicePtr> all;
-    for (const std::string& isa : cpu_isas()) {
-      for (const int threads : {1, 2, 3}) all.push_back(open_cpu({threads, isa}));
-      for (const int threads : {2, 16}) all.push_back(open_hostile_cpu({threads, isa}));
-    }
-    return all;
-  }();
-  return devices;
 }
 
 std::vector<Floats> eval_all(const DevicePtr& device, const Tensors& outputs, const CompileOptions& options) {

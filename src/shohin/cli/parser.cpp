@@ -10,6 +10,7 @@
 #include "shohin/core/host.h"
 #include "shohin/datasets/tables/text.h"
 #include "shohin/devices/cpu.h"
+#include "shohin/devices/cuda.h"
 #include "shohin/model/preprocessing.h"
 
 namespace shohin::cli {
@@ -152,7 +153,8 @@ void Parser::apply_config(const std::string& path) {
 
 void Parser::parse(Arguments arguments) {
   option("--threads", threads_, whole(1, kMaxThreads), "Default: every core that the process may use");
-  option("--device", cuda_, choice({"cpu", "cuda"}), "This build has only cpu");
+  option("--device", cuda_, choice({"cpu", "cuda"}), "Default: cpu");
+  option("--precision", tf32_, choice({"fp32", "tf32"}), "Of a GPU's products. Default: tf32 where it has that");
   option("--isa", isa_, choice(cpu_isas()), "The instruction set. Default: the first");
   flag("--json", json_, "Print the result as one JSON object");
   option("--config", config_, text("FILE"), "Read options from a TOML file; the command line wins");
@@ -166,11 +168,13 @@ void Parser::parse(Arguments arguments) {
   }
   if (config_) apply_config(std::string(*config_));
   if (!required_.empty()) throw InputError("{} is required; see `shohin {} --help`", required_[0], name_);
-  if (cuda_) throw InputError("--device: this build has no CUDA back end; use cpu");
+  if (cuda_ && isa_) throw InputError("--isa has no effect with --device cuda");
+  if (!cuda_ && tf32_.value_or(false)) throw InputError("--precision tf32 needs --device cuda");
+  if (cuda_) gpu_ = open_cuda({.tf32 = tf32_.value_or(true)});  // A missing GPU is better named before any work.
 }
 
 int Parser::threads() const { return threads_ > 0 ? threads_ : available_cores(); }
 
-DevicePtr Parser::open_device() const { return open_cpu({threads(), isa_ ? cpu_isas()[*isa_] : ""}); }
+DevicePtr Parser::open_device() const { return gpu_ ? gpu_ : open_cpu({threads(), isa_ ? cpu_isas()[*isa_] : ""}); }
 
 }  // namespace shohin::cli

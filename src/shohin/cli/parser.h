@@ -39,7 +39,7 @@ Kind<std::size_t> choice(std::vector<std::string> words);
 
 class Parser {
  public:
-  /// Every command gets --threads, --device, --isa, --json and --config.
+  /// Every command gets --threads, --device, --precision, --isa, --json and --config.
   Parser(const std::string& name, const std::string& summary, const std::string& examples);
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
@@ -96,6 +96,8 @@ class Parser {
   std::optional<std::string> config_;
   bool json_ = false;
   bool cuda_ = false;
+  std::optional<bool> tf32_;
+  DevicePtr gpu_;
   int threads_ = 0;
   std::optional<std::size_t> isa_;
 };

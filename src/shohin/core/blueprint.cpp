@@ -29,6 +29,7 @@ void run_setup(const Device& device, const Compilation& compilation, std::byte* 
     }
     if (wave < compilation.schedule.setup_waves) device.load({compilation.emit(device, addresses, wave)})->run({});
   }
+  device.wait();  // Plans on other devices read the results.
 }
 
 }  // namespace

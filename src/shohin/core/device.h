@@ -25,7 +25,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  /// Allocates nothing. If `seconds` is not empty, it receives the time of each wave.
+  /// Allocates nothing, and may return before the work is done. If `seconds` is not empty, it receives the time of each
+  /// wave.
   virtual void run(std::span<double> seconds) = 0;
   virtual std::size_t temporary_bytes() const = 0;
 };
@@ -48,8 +49,13 @@ class Device {
   virtual Buffer allocate(std::size_t bytes) const = 0;
   /// Whether the host may read and write its memory in place.
   virtual bool shares_memory() const { return false; }
+  /// What `allocate` could still give.
+  virtual std::size_t free_bytes() const = 0;
+
+  // Uploads, runs and downloads take effect in the order of their calls. Only the last two of these wait for that.
   virtual void upload(std::span<const std::byte> from, std::byte* to) const = 0;
   virtual void download(const std::byte* from, std::span<std::byte> to) const = 0;
+  virtual void wait() const {}
 
   virtual const kernels::Backend& backend() const = 0;
   /// Throws an InputError on a device that was opened for inference only.

@@ -64,6 +64,8 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
   return {std::shared_ptr<void>(memory, std::free), static_cast<std::byte*>(memory) + kMargin};
 }
 
+std::size_t CpuDevice::free_bytes() const { return available_memory(); }
+
 void CpuDevice::upload(std::span<const std::byte> from, std::byte* to) const { std::ranges::copy(from, to); }
 
 void CpuDevice::download(const std::byte* from, std::span<std::byte> to) const {

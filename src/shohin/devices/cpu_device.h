@@ -19,6 +19,7 @@ class CpuDevice : public Device {
 
   Buffer allocate(std::size_t bytes) const override;
   bool shares_memory() const override { return true; }
+  std::size_t free_bytes() const override;
   void upload(std::span<const std::byte> from, std::byte* to) const override;
   void download(const std::byte* from, std::span<std::byte> to) const override;
 

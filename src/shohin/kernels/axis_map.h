@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "shohin/kernels/chain.h"
@@ -24,6 +25,19 @@ struct SparseMatrix {
   void add(Index column, float weight = 1) { entries.push_back({static_cast<std::int32_t>(column), weight}); }
   void end_row() { row_ends.push_back(static_cast<std::int32_t>(entries.size())); }
 };
+
+inline SparseMatrix transposed(const SparseMatrix& matrix) {
+  SparseMatrix result{matrix.rows(), std::vector<std::int32_t>(matrix.columns), matrix.entries};
+  for (const SparseMatrix::Entry& entry : matrix.entries) ++result.row_ends[entry.column];
+  // Each row's end starts out as its beginning, and moves on as the row fills.
+  std::exclusive_scan(result.row_ends.begin(), result.row_ends.end(), result.row_ends.begin(), 0);
+  for (std::int32_t row = 0, i = 0; row < matrix.rows(); ++row) {
+    for (; i < matrix.row_ends[row]; ++i) {
+      result.entries[result.row_ends[matrix.entries[i].column]++] = {row, matrix.entries[i].weight};
+    }
+  }
+  return result;
+}
 
 /// Maps [channels][outer][columns][inner] to [channels][outer][rows][inner].
 struct AxisMap {

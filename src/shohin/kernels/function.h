@@ -3,6 +3,12 @@
 
 #include <cstdint>
 
+#ifdef __CUDACC__
+#define SHOHIN_ON_ANY_DEVICE __host__ __device__ __forceinline__
+#else
+#define SHOHIN_ON_ANY_DEVICE [[gnu::always_inline]] inline
+#endif
+
 namespace shohin::kernels {
 
 using Index = std::int64_t;
@@ -49,7 +55,7 @@ constexpr bool is_reduction(Function f) { return f >= Function::moments; }
 /// Formula 7.1.26 of Abramowitz and Stegun, whose error is under 1.5e-7. Near zero that would be a large share of the
 /// result, so the Taylor series takes over.
 template <class Math, class V>
-[[gnu::always_inline]] inline V error_function(V v) {
+SHOHIN_ON_ANY_DEVICE V error_function(V v) {
   constexpr auto c = Math::constant;
   const V size = Math::abs(v);
   const V square = v * v;
@@ -62,7 +68,7 @@ template <class Math, class V>
 
 /// Evaluates F. `Math` supplies the primitives for the value type V: a SIMD vector or a plain float.
 template <Function F, class Math, class V>
-[[gnu::always_inline]] inline V evaluate(V v, V t) {
+SHOHIN_ON_ANY_DEVICE V evaluate(V v, V t) {
   using enum Function;
   const V zero = Math::constant(0);
   const V one = Math::constant(1);

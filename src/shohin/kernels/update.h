@@ -27,4 +27,23 @@ struct Update {
   bool nesterov = false;
 };
 
+/// Steps the weights that `at` stands for: one, or a vector of them. It has `read(array)`, `write(value, array)`,
+/// `all(number)` and `sqrt(value)`.
+template <class Position>
+SHOHIN_ON_ANY_DEVICE void take_step(const Update& u, const Position& at) {
+  const float rate = *u.rate;
+  const auto weight = at.read(u.weights);
+  const auto mask = u.mask ? at.read(u.mask) : at.all(1);
+  const auto g = mask * (at.read(u.gradient) * at.all(*u.gradient_scale) + weight * at.all(u.coupled_decay));
+  const auto momentum = at.read(u.first_moment) * at.all(u.beta1) + g * at.all(u.second_moment ? 1 - u.beta1 : 1);
+  auto step = u.nesterov ? g + momentum * at.all(u.beta1) : momentum;
+  if (u.second_moment) {
+    const auto power = at.read(u.second_moment) * at.all(u.beta2) + g * g * at.all(1 - u.beta2);
+    step = step * at.all(*u.first_correction) / (at.sqrt(power * at.all(*u.second_correction)) + at.all(u.epsilon));
+    at.write(power, u.second_moment);
+  }
+  at.write(momentum, u.first_moment);
+  at.write(mask * (weight * at.all(1 - rate * u.decoupled_decay) - step * at.all(rate)), u.weights);
+}
+
 }  // namespace shohin::kernels

@@ -19,7 +19,15 @@ struct Warp {
   const float* settings;       // [kWarpSettings][batch]
   float scale[kMaxImageChannels], shift[kMaxImageChannels];
   float* output;
-  bool nearest = false;  // For labels, which must not blend: each coordinate c becomes floor(c + 0.5).
+  bool nearest = false;          // For labels, which must not blend: each coordinate c becomes floor(c + 0.5).
+  const float* picks = nullptr;  // Optional, [batch]: which of `pixels`' images the batch takes.
+  Index images = 0;              // In `pixels`.
 };
+
+/// The image that a place in the batch takes. A pick that names none gives the first.
+SHOHIN_ON_ANY_DEVICE Index picked_image(const Warp& w, Index n) {
+  if (!w.picks) return n;
+  return w.picks[n] >= 0 && w.picks[n] < static_cast<float>(w.images) ? static_cast<Index>(w.picks[n]) : 0;
+}
 
 }  // namespace shohin::kernels

@@ -1,7 +1,5 @@
 #include "shohin/ops/along_axis.h"
 
-#include <numeric>
-
 #include "shohin/ops/chains.h"
 #include "shohin/ops/rearrange.h"
 
@@ -74,19 +72,6 @@ class View final : public Op {
   Shape shape_;
   Index offset_;
 };
-
-SparseMatrix transposed(const SparseMatrix& matrix) {
-  SparseMatrix result{matrix.rows(), std::vector<std::int32_t>(matrix.columns), matrix.entries};
-  for (const SparseMatrix::Entry& entry : matrix.entries) ++result.row_ends[entry.column];
-  // Each row's end starts out as its beginning, and moves on as the row fills.
-  std::exclusive_scan(result.row_ends.begin(), result.row_ends.end(), result.row_ends.begin(), 0);
-  for (std::int32_t row = 0, i = 0; row < matrix.rows(); ++row) {
-    for (; i < matrix.row_ends[row]; ++i) {
-      result.entries[result.row_ends[matrix.entries[i].column]++] = {row, matrix.entries[i].weight};
-    }
-  }
-  return result;
-}
 
 }  // namespace
 

@@ -18,8 +18,9 @@ class Warp final : public Op {
   std::string_view name() const override { return "warp"; }
 
   std::vector<Shape> infer(const Tensors& inputs) const override {
-    check_inputs(inputs, 2, 2);
-    const Shape& in = inputs[0].shape();
+    check_inputs(inputs, 2, 3);
+    Shape in = inputs[0].shape();
+    if (inputs[2] && !in.empty()) in[0] = inputs[2].elements();
     if (in.size() != 4 || in[3] > kernels::kMaxImageChannels || inputs[1].shape() != Shape{in[0], kWarpSettings}) {
       throw InputError("warp: pixels of shape {} and settings of shape {} do not suit it", to_string(in),
                        to_string(inputs[1].shape()));
@@ -39,6 +40,8 @@ class Warp final : public Op {
                        out[3],     l.input<std::uint8_t>(0),
                        l.input(1), {},
                        {},         l.output(0)};
+    warp.picks = l.input(2);
+    warp.images = l.node().inputs[0].size(0);
     warp.nearest = !normalisation_;
     for (Index c = 0; c < warp.channels; ++c) {
       warp.scale[c] = normalisation_ ? 1 / (255 * normalisation_->std[c]) : 1;
@@ -53,12 +56,12 @@ class Warp final : public Op {
 
 }  // namespace
 
-Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation& normalisation) {
-  return record<Warp>({pixels, settings}, normalisation);
+Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation& normalisation, const Tensor& picks) {
+  return record<Warp>({pixels, settings, picks}, normalisation);
 }
 
-Tensor warp_labels(const Tensor& bytes, const Tensor& settings) {
-  return record<Warp>({bytes, settings}, std::nullopt);
+Tensor warp_labels(const Tensor& bytes, const Tensor& settings, const Tensor& picks) {
+  return record<Warp>({bytes, settings, picks}, std::nullopt);
 }
 
 }  // namespace shohin

@@ -25,10 +25,12 @@ struct Normalisation {
 
 /// `pixels` holds bytes [batch, height, width, channels], with at most four channels, and `settings` is
 /// [batch, kWarpSettings]. The result is [batch, channels, height, width].
-Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation&);
+///
+/// With `picks`, which is [batch], `pixels` may hold a whole dataset, and the batch is its images of those numbers.
+Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation&, const Tensor& picks = {});
 
 /// Moves dense labels as `warp` moves their images. Each result is the nearest pixel's byte as it is, and 0 outside the
 /// image and inside the box.
-Tensor warp_labels(const Tensor& bytes, const Tensor& settings);
+Tensor warp_labels(const Tensor& bytes, const Tensor& settings, const Tensor& picks = {});
 
 }  // namespace shohin

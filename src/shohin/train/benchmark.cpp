@@ -55,7 +55,10 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan.kernel_count()};
 
   plan.set(images, random.uniforms(images.elements(), -2, 2));
-  const auto step = [&] { adam ? adam->step(plan, 1e-3F) : plan.run(); };
+  const auto step = [&] {
+    adam ? adam->step(plan, 1e-3F) : plan.run();
+    device->wait();
+  };
   for (int i = 0; i < kWarmupSteps; ++i) step();
   std::vector<double> seconds;
   const Stopwatch total;

@@ -1,7 +1,5 @@
 #include "shohin/kernels/cpu/backend.h"
 
-#include <cmath>
-
 #include "shohin/kernels/cpu/axis_job.h"
 #include "shohin/kernels/cpu/direct_convolution.h"
 #include "shohin/kernels/cpu/flat_convolution.h"
@@ -39,12 +37,7 @@ class CpuBackend final : public Backend {
 
   KernelPtr prepare(const NormCoefficients& n) const override {
     return std::make_shared<LoopJob>(machine_, n.channels, n.channels, [n](Range channels) {
-      for (Index c = channels.first; c < channels.last; ++c) {
-        n.inverse_std[c] = 1 / std::sqrt(n.variance[c] + n.epsilon);
-        n.centre[c] = -n.mean[c] * n.inverse_std[c];
-        n.scale[c] = n.gamma[c] * n.inverse_std[c];
-        n.shift[c] = n.beta[c] - n.mean[c] * n.scale[c];
-      }
+      for (Index c = channels.first; c < channels.last; ++c) compute(n, c);
     });
   }
 

@@ -10,14 +10,12 @@ using Integers = hn::Vec<hn::RebindToSigned<Tag>>;
 /// One group of interleaved images, as each lane sees it.
 struct Sampler {
   const Warp& warp;
-  const std::uint8_t* pixels;
   Vector settings[kWarpSettings];
   Vector column;    // Of each lane's pixel, counted from the vector's first.
   Integers images;  // The byte offset of each lane's image.
 
   Sampler(const Warp& w, Index group) : warp(w) {
     const Index image_bytes = w.height * w.width * w.channels;
-    pixels = w.pixels + group * w.lanes * image_bytes;
     float values[kLanes];
     std::int32_t offsets[kLanes];
     for (int s = 0; s < kWarpSettings; ++s) {
@@ -27,7 +25,7 @@ struct Sampler {
     for (Index i = 0; i < kLanes; ++i) {
       const Index pixel = i / w.lanes;
       values[i] = static_cast<float>(pixel);
-      offsets[i] = static_cast<std::int32_t>(i % w.lanes * image_bytes);
+      offsets[i] = static_cast<std::int32_t>(picked_image(w, group * w.lanes + i % w.lanes) * image_bytes);
     }
     column = load(values);
     images = hn::LoadU(kIntegers, offsets);
@@ -45,7 +43,7 @@ struct Sampler {
     if (hn::AllTrue(kTag, weight == splat(0))) return;  // Whole-pixel shifts need only one of the four.
     const Integers pixel =
         hn::ConvertTo(kIntegers, inside_y) * integer(warp.width) + hn::ConvertTo(kIntegers, inside_x);
-    Integers bytes = hn::GatherOffset(kIntegers, reinterpret_cast<const std::int32_t*>(pixels),
+    Integers bytes = hn::GatherOffset(kIntegers, reinterpret_cast<const std::int32_t*>(warp.pixels),
                                       images + pixel * integer(warp.channels));
     SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c, bytes = hn::ShiftRight<8>(bytes)) {
       sums[c] = hn::MulAdd(hn::ConvertTo(kTag, hn::And(bytes, integer(0xff))), weight, sums[c]);

@@ -56,11 +56,7 @@ class CpuTrainingBackend final : public TrainingBackend {
 
   KernelPtr prepare(const NormGradient& n) const override {
     return std::make_shared<LoopJob>(machine_, n.channels, n.channels, [n](Range channels) {
-      for (Index c = channels.first; c < channels.last; ++c) {
-        const float share = -n.scale[c] / static_cast<float>(n.count);
-        n.slope[c] = share * n.standardised_sum[c] * n.inverse_std[c];
-        n.intercept[c] = share * (n.sum[c] + n.standardised_sum[c] * n.centre[c]);
-      }
+      for (Index c = channels.first; c < channels.last; ++c) compute(n, c);
     });
   }
 
