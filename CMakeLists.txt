@@ -24,12 +24,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Options structs leave fields to their defaults, and GCC 12 sees overlaps in std::string's operator+.
-add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    $<$<BOOL:${SHOHIN_WARNINGS_AS_ERRORS}>:-Werror>)
+set(warnings -Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+             $<$<BOOL:${SHOHIN_WARNINGS_AS_ERRORS}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
 # For code whose speed does not matter.
 set(SHOHIN_QUICK_TO_COMPILE $<$<CONFIG:Release>:-O1>)
 
 include(GNUInstallDirs)
+include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Kernels.cmake)

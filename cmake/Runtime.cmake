@@ -1,5 +1,10 @@
 # What a C program must add when it links the static runtime.
 set(SHOHIN_RUNTIME_NEEDS stdc++ m ${OpenMP_CXX_LIB_NAMES})
+# CUDA makes the runtime several times as large, so only a build of the runtime alone puts it in.
+if(SHOHIN_CUDA AND SHOHIN_RUNTIME_ONLY)
+  set(SHOHIN_RUNTIME_HAS_CUDA ON)
+  list(APPEND SHOHIN_RUNTIME_NEEDS dl rt)
+endif()
 
 # Makes libshohin_rt.so and libshohin_rt.a from the object library `api` and what it uses of the archive `engine`.
 #
@@ -7,14 +12,18 @@ set(SHOHIN_RUNTIME_NEEDS stdc++ m ${OpenMP_CXX_LIB_NAMES})
 # with a program's own copy of fmt, of nlohmann-json or of Shohin.
 function(shohin_add_runtime api engine)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/shohin_rt.o)
+  set(parts $<TARGET_OBJECTS:${api}>)
+  if(SHOHIN_RUNTIME_HAS_CUDA)
+    list(APPEND parts $<TARGET_OBJECTS:shohin_cuda> $<TARGET_FILE:CUDA::cudart_static>)
+  endif()
   add_custom_command(
     OUTPUT ${object}
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} $<TARGET_OBJECTS:${api}> $<TARGET_FILE:${engine}>
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} ${parts} $<TARGET_FILE:${engine}>
     # GCC marks some symbols as unique, and only weak ones can be made local.
     COMMAND ${CMAKE_NM} --portability ${object} | awk "$2 == \"u\" { print $1 } END { print \"none\" }" > ${object}.unique
     COMMAND ${CMAKE_OBJCOPY} --weaken-symbols=${object}.unique ${object}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=shohin_* ${object}
-    DEPENDS ${api} $<TARGET_OBJECTS:${api}> ${engine}
+    DEPENDS ${api} ${parts} ${engine}
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(shohin_rt_prelinked DEPENDS ${object})
   configure_file(shohin/runtime/shohin.h ${PROJECT_BINARY_DIR}/include/shohin.h COPYONLY)

@@ -26,6 +26,10 @@ target_compile_options(shohin_graphs PRIVATE $<$<CONFIG:Release>:-Os>)
 # Without fused multiply-adds, every processor resizes to the same bytes.
 set_source_files_properties(shohin/model/resizer.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
+# A program that links this gets the CUDA back end. It is empty in a build without one.
+shohin_glob(cuda_sources kernels/cuda/*.cu kernels/cuda/*.cpp devices/cuda/*.cpp)
+shohin_add_cuda(${cuda_sources})
+
 # The C API, libshohin_rt.
 shohin_glob(api runtime/*.cpp)
 add_library(shohin_api OBJECT ${api})
@@ -62,6 +66,7 @@ set_target_properties(shohin_cli PROPERTIES OUTPUT_NAME shohin)
 target_compile_definitions(shohin_cli PRIVATE SHOHIN_VERSION="${PROJECT_VERSION}")
 target_compile_options(shohin_cli PRIVATE ${SHOHIN_QUICK_TO_COMPILE})
 shohin_precompile(shohin_cli <nlohmann/json.hpp>)
+target_link_libraries(shohin_cli PRIVATE shohin::cuda)
 target_link_libraries(shohin_cli PRIVATE shohin CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 # What `shohin export --bundle` copies.

@@ -50,6 +50,8 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release)
   add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/deploy/package_test.sh ${PROJECT_BINARY_DIR})
 endif()
 
+add_subdirectory(cuda)
+
 # Users compile it in a bundle. Here it meets the warnings and the linter.
 add_library(shohin_self_test OBJECT ${PROJECT_SOURCE_DIR}/src/shohin/runtime/bundle/self_test.c)
 target_link_libraries(shohin_self_test PRIVATE shohin::rt)

@@ -96,11 +96,12 @@ TEST_CASE("random graphs give the same values and gradients fused as unfused") {
     const Mode mode = seed % 4 == 0 ? Mode::inference : Mode::training;
     const std::vector<Floats> unfused = eval_all(device, everything, {.mode = mode, .fuse = false});
     const std::vector<Floats> fused = eval_all(device, outputs, {.mode = mode});
-    for (std::size_t i = 0; i < outputs.size(); ++i) CHECK(error_of(fused[i], unfused[i], 0.01) < 1e-4);
+    const double tolerance = 5 * tolerance_on(device);
+    for (std::size_t i = 0; i < outputs.size(); ++i) CHECK(error_of(fused[i], unfused[i], 0.01) < tolerance);
 
     // Without gradients, values have fewer consumers, and other fusions apply.
     const Floats alone = eval(graph.tensors.back(), mode, device);
-    CHECK(error_of(alone, unfused[outputs.size() - 1], 0.01) < 1e-4);
+    CHECK(error_of(alone, unfused[outputs.size() - 1], 0.01) < tolerance);
   }
 }
 

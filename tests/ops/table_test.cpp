@@ -8,9 +8,6 @@
 namespace shohin::test {
 namespace {
 
-/// Of the largest value. TF32 rounds each factor of a product by up to 2^-11.
-double tolerance_on(const DevicePtr& device) { return device->description().ends_with("tf32)") ? 2e-3 : 2e-5; }
-
 const Cases& table() {
   static const Cases cases = [] {
     Cases all;

@@ -29,6 +29,9 @@ Parameter random_parameter(Random&, const Shape&, float low = -1, float high = 1
 /// Every instruction set of this machine, with one to three threads each, and as hostile devices.
 const std::vector<DevicePtr>& all_devices();
 
+/// For one op, as a share of its largest value. TF32 rounds each factor of a product by up to 2^-11.
+inline double tolerance_on(const DevicePtr& device) { return device->description().ends_with("tf32)") ? 2e-3 : 2e-5; }
+
 /// Runs a plan once and returns its outputs.
 std::vector<Floats> eval_all(const DevicePtr&, const Tensors&, const CompileOptions& = {});
 

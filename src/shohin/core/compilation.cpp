@@ -30,7 +30,7 @@ Compilation::Compilation(const Device& device, const Tensors& outputs, const Com
   program = fuse(lowered, options.fuse);
   schedule = shohin::schedule(program);
   if (binding == Binding::baked) serialise_setup(schedule);
-  memory = plan_memory(program, schedule, binding);
+  memory = plan_memory(program, schedule, binding, device.arena_slack());
 }
 
 Wave Compilation::emit(const Device& device, const std::vector<std::byte*>& addresses, std::size_t wave) const {

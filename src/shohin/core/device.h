@@ -51,6 +51,9 @@ class Device {
   virtual bool shares_memory() const { return false; }
   /// What `allocate` could still give.
   virtual std::size_t free_bytes() const = 0;
+  /// The share by which an arena may grow, so that freed memory rests before it is given out again. That matters where
+  /// waves overlap: a writer must wait for the last readers of its memory, whatever their branch.
+  virtual double arena_slack() const { return 0; }
 
   // Uploads, runs and downloads take effect in the order of their calls. Only the last two of these wait for that.
   virtual void upload(std::span<const std::byte> from, std::byte* to) const = 0;

@@ -33,6 +33,14 @@ class Arena {
     return offset;
   }
 
+  /// Releases a block once `rest` bytes in all, its own included, have been retired.
+  void retire(std::size_t offset, std::size_t bytes, std::size_t rest) {
+    resting_.emplace_back(offset, bytes);
+    for (resting_bytes_ += bytes; resting_bytes_ > rest; resting_bytes_ -= resting_[rested_++].second)
+      release(resting_[rested_].first, resting_[rested_].second);
+  }
+
+ private:
   void release(std::size_t offset, std::size_t bytes) {
     auto hole = holes_.emplace(offset, bytes).first;
     if (hole != holes_.begin() && std::prev(hole)->first + std::prev(hole)->second == offset) --hole;
@@ -42,9 +50,9 @@ class Arena {
     }
   }
 
- private:
   std::map<std::size_t, std::size_t> holes_;
-  std::size_t size_ = 0;
+  std::vector<std::pair<std::size_t, std::size_t>> resting_;  // From `rested_` on.
+  std::size_t size_ = 0, rested_ = 0, resting_bytes_ = 0;
 };
 
 class Planner {
@@ -56,14 +64,18 @@ class Planner {
         setup_waves_(static_cast<int>(schedule.setup_waves)),
         blocks_(program.values.size()) {}
 
-  MemoryPlan run() {
+  MemoryPlan run(double slack) {
     nest_views_and_concatenations();
     find_lifetimes();
     for (int wave = 0; wave < std::ssize(schedule_.waves); ++wave) {
-      for (const int step : schedule_.waves[wave]) overwrite_an_input(program_.steps[step], wave);
+      for (const int step : schedule_.waves[wave]) {
+        // Where steps overlap, so may a layer's two gradients, unless one takes the memory that the other reads.
+        if (slack == 0 || program_.steps[step].outputs.size() < 2) overwrite_an_input(program_.steps[step], wave);
+      }
     }
     MemoryPlan plan;
-    const std::vector<std::size_t> offsets = allocate(plan.bytes);
+    std::vector<std::size_t> offsets = allocate(plan.bytes, 0);
+    if (slack > 0) offsets = allocate(plan.bytes, slack * static_cast<double>(plan.bytes[MemoryPlan::kArena]));
     for (ValueId v = 0; v < std::ssize(blocks_); ++v) {
       const auto [root, offset] = locate(v);
       plan.places.push_back({is_live_parameter(root) ? root : kNoValue, region(root), offsets[root] + offset,
@@ -187,7 +199,7 @@ class Planner {
     }
   }
 
-  std::vector<std::size_t> allocate(std::span<std::size_t> region_bytes) const {
+  std::vector<std::size_t> allocate(std::span<std::size_t> region_bytes, std::size_t resting_bytes) const {
     const std::size_t waves = schedule_.waves.size();
     std::vector<std::vector<ValueId>> born(waves + 1);
     std::vector<std::vector<ValueId>> dying(waves + 1);
@@ -202,7 +214,7 @@ class Planner {
     const auto padded = [&](ValueId v) { return (bytes(v) + kAlignment - 1) / kAlignment * kAlignment; };
     for (std::size_t wave = 0; wave <= waves; ++wave) {
       for (const ValueId v : born[wave]) offsets[v] = arenas[region(v)].take(padded(v));
-      for (const ValueId v : dying[wave]) arenas[region(v)].release(offsets[v], padded(v));
+      for (const ValueId v : dying[wave]) arenas[region(v)].retire(offsets[v], padded(v), resting_bytes);
     }
     std::ranges::transform(arenas, region_bytes.begin(), &Arena::size);
     return offsets;
@@ -217,8 +229,8 @@ class Planner {
 
 }  // namespace
 
-MemoryPlan plan_memory(const Program& program, const Schedule& schedule, Binding binding) {
-  return Planner(program, schedule, binding).run();
+MemoryPlan plan_memory(const Program& program, const Schedule& schedule, Binding binding, double slack) {
+  return Planner(program, schedule, binding).run(slack);
 }
 
 }  // namespace shohin

@@ -36,6 +36,7 @@ struct MemoryPlan {
   std::array<std::size_t, kRegions> bytes{};
 };
 
-MemoryPlan plan_memory(const Program&, const Schedule&, Binding);
+/// `slack` is the device's `arena_slack`.
+MemoryPlan plan_memory(const Program&, const Schedule&, Binding, double slack);
 
 }  // namespace shohin

@@ -43,7 +43,7 @@ DeployOptions with_isa_chosen(DeployOptions options) {
 
 }  // namespace
 
-DevicePtr DeployOptions::open_device(int threads) const { return open_inference_cpu({threads, isa}); }
+DevicePtr DeployOptions::open_cpu(int threads) const { return open_inference_cpu({threads, isa}); }
 
 DeployedModel::DeployedModel(std::span<const std::uint8_t> file, const DeployOptions& options,
                              const std::function<void()>& after_reading)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shohin/core/blueprint.h"
+#include "shohin/devices/cuda.h"
 #include "shohin/model/model.h"
 
 namespace shohin {
@@ -11,9 +12,12 @@ struct DeployOptions {
   /// A file is untrusted input, and a few bytes of it can ask for any amount. This covers the packed weights and one
   /// runner.
   std::size_t memory_limit = std::size_t{512} << 20;
+  std::optional<CudaOptions> cuda;  // Runs the network on a GPU. Frames are still prepared on the CPU.
 
   /// With 0 threads it uses every core.
-  DevicePtr open_device(int threads) const;
+  DevicePtr open_cpu(int threads) const;
+  /// The network's.
+  DevicePtr open_device(int threads) const { return cuda ? open_cuda(*cuda) : open_cpu(threads); }
 };
 
 class DeployedModel {

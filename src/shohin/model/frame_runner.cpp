@@ -19,7 +19,7 @@ FrameRunner::FrameRunner(std::shared_ptr<const DeployedModel> deployed, int thre
       network_(deployed_->make_plan(threads)),
       resizer_(model().preprocessing.size, model().preprocessing.channels, kWidestFrame),
       batch_(model().preprocessing, 1),
-      normalise_(compile(deployed_->options().open_device(threads), {batch_.images})),
+      normalise_(compile(deployed_->options().open_cpu(threads), {batch_.images})),
       pixels_(batch_.pixels.elements()),
       images_(batch_.images.elements()),
       outputs_(room_for(model().network.outputs)),

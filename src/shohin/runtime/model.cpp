@@ -12,12 +12,23 @@ static_assert(static_cast<int>(Task::Kind::classification) == SHOHIN_CLASSIFICAT
               static_cast<int>(Task::Kind::dense_regression) == SHOHIN_DENSE_REGRESSION &&
               static_cast<int>(Task::Kind::segmentation) == SHOHIN_SEGMENTATION);
 
+/// Null is neither.
+bool is_second(const char* given, std::string_view first, std::string_view second) {
+  if (!given || given == first) return false;
+  if (given == second) return true;
+  throw ArgumentError("'{}' is neither {} nor {}", given, first, second);
+}
+
 DeployOptions options_from(const shohin_model_options* given) {
   const shohin_model_options chosen = settings(given);
   DeployOptions options;
   if (chosen.memory_limit > 0) options.memory_limit = chosen.memory_limit;
   if (chosen.isa) options.isa = chosen.isa;
+  const bool tf32 = is_second(chosen.precision, "fp32", "tf32");
+  if (is_second(chosen.device, "cpu", "cuda")) options.cuda = {.tf32 = tf32 || !chosen.precision};
+  if (tf32 && !options.cuda) throw ArgumentError("the precision tf32 needs the device cuda");
   try {
+    options.open_cpu(1);
     options.open_device(1);
   } catch (const InputError& error) {
     throw ArgumentError("{}", error.what());

@@ -52,7 +52,11 @@ typedef struct shohin_model_options {
   size_t memory_limit;
   /* "sse4", "avx2", "avx512" or "neon". Default: the best that the processor runs. */
   const char* isa;
-  uint64_t reserved[6];
+  /* "cpu", the default, or "cuda" in a library that was built with it. */
+  const char* device;
+  /* Of a GPU's products: "fp32" or "tf32". Default: tf32 where the GPU has it. */
+  const char* precision;
+  uint64_t reserved[4];
 } shohin_model_options;
 
 /* Both check the model and pack its weights, and need neither the file nor the bytes afterwards. `options` may be NULL.

@@ -1,0 +1,122 @@
+// The tasks that need no chain: optimisers, dropout's masks and the warp.
+#include "shohin/kernels/cuda/record.h"
+#include "shohin/kernels/cuda/tasks.cuh"
+
+namespace shohin::kernels::cuda {
+namespace {
+
+/// Splits an offset in a tensor, which is [channel][batch / lanes][pixel][lanes].
+struct Coordinates {
+  int channel, image, pixel;
+};
+
+class Unravel {
+ public:
+  Unravel() = default;
+  Unravel(Index batch, Index lanes, Index pixels) : lanes_(lanes), pixels_(pixels), groups_(batch / lanes) {}
+
+  SHOHIN_DEVICE Coordinates operator()(int offset) const {
+    const int lane = lanes_.take(offset);
+    const int pixel = pixels_.take(offset);
+    const int group = groups_.take(offset);
+    return {offset, group * lanes_.value() + lane, pixel};
+  }
+
+ private:
+  Divisor lanes_, pixels_, groups_;
+};
+
+struct UpdateTask {
+  Update update;
+};
+
+struct FloatAt {
+  int offset;
+
+  SHOHIN_ON_ANY_DEVICE float read(const float* array) const { return array[offset]; }
+  SHOHIN_ON_ANY_DEVICE void write(float value, float* array) const { array[offset] = value; }
+  SHOHIN_ON_ANY_DEVICE static float all(float x) { return x; }
+  SHOHIN_ON_ANY_DEVICE static float sqrt(float x) { return std::sqrt(x); }
+};
+
+SHOHIN_DEVICE void compute(const UpdateTask& task, int i) { take_step(task.update, FloatAt{i}); }
+
+struct MaskTask {
+  DropMask mask;
+  Unravel unravel;
+};
+
+SHOHIN_DEVICE void compute(const MaskTask& task, int i) {
+  const DropMask& d = task.mask;
+  const Coordinates at = task.unravel(i);
+  const std::uint64_t key = random_key(d.counter[0], d.counter[1], d.stream);
+  const float draw = uniform_at(key, (at.image * d.channels + at.channel) * d.pixels + at.pixel);
+  d.mask[i] = draw < d.rate ? 0 : 1 / (1 - d.rate);
+}
+
+struct WarpTask {
+  Warp warp;
+  Unravel unravel;
+  Divisor width;
+};
+
+/// All channels of one pixel.
+SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
+  const Warp& w = task.warp;
+  Coordinates at = task.unravel(i);
+  const auto x = static_cast<float>(task.width.take(at.pixel));
+  const auto y = static_cast<float>(at.pixel);
+  const auto setting = [&](WarpSetting s) { return w.settings[s * w.batch + at.image]; };
+  const auto snapped = [&](float from) { return w.nearest ? std::floor(from + 0.5F) : from; };
+  const float from_x = snapped(setting(kXx) * x + setting(kXy) * y + setting(kX0));
+  const float from_y = snapped(setting(kYx) * x + setting(kYy) * y + setting(kY0));
+  const Index image = picked_image(w, at.image);
+
+  float sums[kMaxImageChannels] = {};
+  SHOHIN_UNROLL for (int corner = 0; corner < 4; ++corner) {
+    const float column = std::floor(from_x) + (corner % 2 == 0 ? 0.0F : 1.0F);
+    const float row = std::floor(from_y) + (corner < 2 ? 0.0F : 1.0F);
+    const float weight = (1 - std::abs(from_x - column)) * (1 - std::abs(from_y - row));
+    const bool inside =
+        column >= 0 && column < static_cast<float>(w.width) && row >= 0 && row < static_cast<float>(w.height);
+    if (!inside || weight == 0) continue;
+    const Index pixel = (image * w.height + static_cast<int>(row)) * w.width + static_cast<int>(column);
+    SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c) {
+      if (c < w.channels) sums[c] += weight * static_cast<float>(w.pixels[pixel * w.channels + c]);
+    }
+  }
+  const bool cut = x >= setting(kLeft) && x < setting(kRight) && y >= setting(kTop) && y < setting(kBottom);
+  SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c) {
+    if (c < w.channels) w.output[c * w.batch * w.height * w.width + i] = cut ? 0 : sums[c] * w.scale[c] + w.shift[c];
+  }
+}
+
+}  // namespace
+
+void record(Recorder& recorder, const Update& u) {
+  Footprint footprint;
+  for (const float* input : {u.gradient, u.mask}) footprint.read(input, u.size);
+  for (const float* one : {u.rate, u.gradient_scale, u.first_correction, u.second_correction}) footprint.read(one, 1);
+  for (float* state : {u.weights, u.first_moment, u.second_moment}) footprint.write(state, u.size);
+  add_task(recorder, UpdateTask{u}, u.size, footprint);
+}
+
+void record(Recorder& recorder, const DropMask& d) {
+  const Index size = d.batch * d.channels * d.pixels;
+  Footprint footprint;
+  footprint.read(d.counter, 2);
+  footprint.write(d.mask, size);
+  add_task(recorder, MaskTask{d, {d.batch, d.lanes, d.pixels}}, size, footprint);
+}
+
+void record(Recorder& recorder, const Warp& w) {
+  const Index run = w.batch * w.height * w.width;
+  Footprint footprint;
+  footprint.read(w.pixels, w.images * w.height * w.width * w.channels);
+  footprint.read(w.settings, kWarpSettings * w.batch);
+  footprint.read(w.picks, w.batch);
+  footprint.write(w.output, w.channels * run);
+  add_task(recorder, WarpTask{w, {w.batch, w.lanes, w.height * w.width}, Divisor(w.width)}, run, footprint);
+}
+
+}  // namespace shohin::kernels::cuda
