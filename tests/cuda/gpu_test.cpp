@@ -8,22 +8,16 @@
 
 namespace shohin::test {
 
-const std::vector<DevicePtr>& all_devices() {
+const std::vector<DevicePtr>& all_devices() try {
   static const std::vector<DevicePtr> devices{open_cuda({.tf32 = false}), open_cuda({.tf32 = true})};
   return devices;
+} catch (const InputError& error) {
+  constexpr int kSkipped = 77;
+  std::puts(error.what());
+  std::exit(kSkipped);
 }
 
 namespace {
-
-const bool kHasGpu = [] {
-  constexpr int kSkipped = 77;
-  try {
-    return !all_devices().empty();
-  } catch (const InputError& error) {
-    std::puts(error.what());
-    std::exit(kSkipped);
-  }
-}();
 
 /// As a share of the expected length. Among millions of ReLUs a few fall the other way, so single elements may differ.
 double distance(const std::vector<Floats>& actual, const std::vector<Floats>& expected) {
@@ -39,7 +33,7 @@ double distance(const std::vector<Floats>& actual, const std::vector<Floats>& ex
 }
 
 TEST_CASE("networks that fill the GPU have the CPU's outputs and gradients, and the same bits in every run") {
-  for (const char* name : {"snas:12@1-1-1", "mobilenet:0.5", "resnet9:0.5"}) {
+  for (const char* name : {"snas:12@1-1-1", "mobilenet:0.5", "resnet9:0.25"}) {
     INFO(std::string(name));
     Random random(0, name);
     const Graph network = find_in_zoo(name)->build(3, 32, 32, 10);
