@@ -22,8 +22,8 @@ target_compile_options(shohin_emulated_cuda PRIVATE ${SHOHIN_QUICK_TO_COMPILE})
 target_link_libraries(shohin_emulated_cuda PUBLIC shohin_inference)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_executable(test_cuda emulated_devices.cpp emulator_test.cpp device_test.cpp)
-target_link_libraries(test_cuda PRIVATE shohin_device_tests shohin_emulated_cuda)
+add_executable(test_cuda emulated_devices.cpp emulator_test.cpp device_test.cpp trainer_test.cpp)
+target_link_libraries(test_cuda PRIVATE shohin_device_tests shohin_emulated_cuda shohin_test_support)
 add_test(NAME cuda COMMAND test_cuda)
 set_tests_properties(cuda PROPERTIES LABELS cuda)
 

@@ -13,13 +13,7 @@ namespace shohin::test {
 namespace {
 
 using emulator::counts;
-
-/// Changes the machine for one test.
-struct Fitted {
-  explicit Fitted(const emulator::Machine& machine) { emulator::machine() = machine; }
-  Fitted(const Fitted&) = delete;
-  ~Fitted() { emulator::machine() = {}; }
-};
+using emulator::Fitted;
 
 void check_opening_fails(const emulator::Machine& machine, std::string_view words) {
   const Fitted fitted(machine);

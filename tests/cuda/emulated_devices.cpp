@@ -14,10 +14,9 @@ const std::vector<DevicePtr>& all_devices() {
           {.architecture = 75, .multiprocessors = 4, .order = reverse},
           {.architecture = 75, .multiprocessors = 40, .order = shuffled},
           {.architecture = 80, .multiprocessors = 1, .order = shuffled}}) {
-      emulator::machine() = machine;
+      const emulator::Fitted fitted(machine);
       all.push_back(open_cuda());
     }
-    emulator::machine() = {};
     return all;
   }();
   return devices;

@@ -48,7 +48,7 @@ void export_command(Arguments arguments) {
     write_model(model, out);
     return parser.json() ? print_json({{"model", out}}) : fmt::print("{}\n", printable(out));
   }
-  const auto file = write_bundle(model, device, bundle, kArchitectures[arch.value_or(kOwnArchitecture)]);
+  const auto file = write_bundle(model, parser.open_cpu(), bundle, kArchitectures[arch.value_or(kOwnArchitecture)]);
   parser.json() ? print_json({{"model", file.string()}, {"bundle", bundle}})
                 : fmt::print("{0}\nTest it there with: make -C {0} check\n", printable(bundle));
 }

@@ -147,7 +147,8 @@ void Parser::apply_config(const std::string& path) {
     }
     const bool overruled =
         std::ranges::count(alternatives_, name) > 0 && std::ranges::any_of(alternatives_, on_command_line);
-    if (!on_command_line(name) && !overruled) give(name, setting.value, setting.place + ": ");
+    const bool for_another_device = on_command_line("--device") && name == (cuda_ ? "--isa" : "--precision");
+    if (!on_command_line(name) && !overruled && !for_another_device) give(name, setting.value, setting.place + ": ");
   }
 }
 
@@ -175,6 +176,6 @@ void Parser::parse(Arguments arguments) {
 
 int Parser::threads() const { return threads_ > 0 ? threads_ : available_cores(); }
 
-DevicePtr Parser::open_device() const { return gpu_ ? gpu_ : open_cpu({threads(), isa_ ? cpu_isas()[*isa_] : ""}); }
+DevicePtr Parser::open_cpu() const { return shohin::open_cpu({threads(), isa_ ? cpu_isas()[*isa_] : ""}); }
 
 }  // namespace shohin::cli

@@ -70,7 +70,8 @@ class Parser {
 
   bool json() const { return json_; }
   int threads() const;
-  DevicePtr open_device() const;
+  DevicePtr open_cpu() const;
+  DevicePtr open_device() const { return gpu_ ? gpu_ : open_cpu(); }
 
  private:
   using Taker = std::function<void(const std::string&)>;

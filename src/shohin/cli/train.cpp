@@ -9,7 +9,7 @@ namespace shohin::cli {
 namespace {
 
 /// They say where the run goes on, and not what it is.
-const std::vector<std::string> kAllowedWithResume{"--resume", "data",   "--threads",     "--device",
+const std::vector<std::string> kAllowedWithResume{"--resume", "data",   "--threads",     "--device", "--precision",
                                                   "--isa",    "--json", "--data-memory", "--cache"};
 
 void declare_resume(Parser& parser, std::string& folder) {

@@ -113,7 +113,7 @@ std::string TrainOptions::settings_of(const Session& session) const {
   if (request_.limit) text += fmt::format("limit = {}\n", *request_.limit);
   if (!request_.cache.folder.empty()) text += fmt::format("cache = {}\n", location(request_.cache.folder));
   // What is left open here is the data's or the machine's to decide.
-  for (const std::string option : {"tasks", "group", "data-memory", "threads", "device", "isa"}) {
+  for (const std::string option : {"tasks", "group", "data-memory", "threads", "device", "precision", "isa"}) {
     if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, quoted(*word));
   }
   return text;

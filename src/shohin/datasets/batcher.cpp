@@ -17,7 +17,7 @@ std::span<const Index> Batcher::images_of(Index step) const {
   return std::span(order_).subspan(step % steps_per_epoch() * batch_size_, batch_size_);
 }
 
-const Batch& Batcher::at(Index step) {
+const Batch& Batcher::at(Index step, bool with_bytes) {
   constexpr Index kStepsAhead = 4;  // For which the disk works while the network does.
   const Index epoch = step / steps_per_epoch();
   const bool starts_epoch = std::exchange(epoch_, epoch) != epoch;
@@ -30,7 +30,7 @@ const Batch& Batcher::at(Index step) {
     for (const Index image : images_of(later)) images_.store().prefetch(image);
   }
 
-  images_.gather(images_of(step), batch_);
+  images_.gather(images_of(step), batch_, with_bytes);
   Random random(seed_, "augmentation " + std::to_string(step));
   batch_.settings.resize(batch_size_);
   for (WarpSettings& settings : batch_.settings) settings = augmentation_.draw(random, images_.image_size());

@@ -15,7 +15,7 @@ class Batcher {
   Index steps_per_epoch() const { return images_.size() / batch_size_; }
 
   /// Depends only on the seed and the step. It is valid until the next call.
-  const Batch& at(Index step);
+  const Batch& at(Index step, bool with_bytes = true);
 
  private:
   std::span<const Index> images_of(Index step) const;

@@ -85,8 +85,10 @@ std::uint64_t ImageCache::digest() const {
   return shohin::digest(text);
 }
 
-void ImageCache::gather(std::span<const Index> images, Batch& batch) const {
+void ImageCache::gather(std::span<const Index> images, Batch& batch, bool with_bytes) const {
+  batch.picks.assign(images.begin(), images.end());
   const auto gather_part = [&](std::size_t offset, std::size_t bytes, Bytes& all) {
+    if (!with_bytes) return all.clear();
     all.resize(images.size() * bytes);
     for (std::size_t i = 0; i < images.size(); ++i)
       store_->read(images[i], offset, std::span(all).subspan(i * bytes, bytes));

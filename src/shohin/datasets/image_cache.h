@@ -15,6 +15,7 @@ struct Batch {
     std::vector<Bytes> planes;  // Of a dense task: for each channel, the images' planes as in label_planes.h.
   };
 
+  std::vector<float> picks;  // The images' numbers in their cache.
   Bytes pixels;
   std::vector<WarpSettings> settings;
   std::vector<Labels> tasks;
@@ -41,8 +42,8 @@ class ImageCache {
   /// Of the images and the labels as a network gets them, whatever their files' names and times.
   std::uint64_t digest() const;
 
-  /// Fills the batch's pixels and labels.
-  void gather(std::span<const Index> images, Batch&) const;
+  /// Fills all of the batch but its settings. A plan that holds every image needs no bytes: no pixels or planes.
+  void gather(std::span<const Index> images, Batch&, bool with_bytes = true) const;
   Image image(Index) const;
   /// One value, or a dense task's [channel][height][width]. Any may be kUnknown.
   std::vector<float> labels(Index image, std::size_t task) const;

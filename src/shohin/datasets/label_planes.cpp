@@ -64,8 +64,8 @@ std::vector<float> labels_in(std::span<const std::uint8_t> planes, const Task& t
   return labels;
 }
 
-Tensor warp_plane(const Tensor& plane, const Tensor& settings) {
-  const Tensor bytes = warp_labels(plane, settings);
+Tensor warp_plane(const Tensor& plane, const Tensor& settings, const Tensor& picks) {
+  const Tensor bytes = warp_labels(plane, settings, picks);
   return (bytes.size(1) == 1 ? bytes : slice(bytes, 1, {1, 2}) * 256 + slice(bytes, 1, {0, 1})) - 1;
 }
 

@@ -25,6 +25,6 @@ std::vector<float> labels_in(std::span<const std::uint8_t> planes, const Task&);
 
 /// The same in a plan, moved with their images. From [batch, height, width, bytes] to [batch, 1, height, width], with
 /// -1 for unknown.
-Tensor warp_plane(const Tensor& plane, const Tensor& settings);
+Tensor warp_plane(const Tensor& plane, const Tensor& settings, const Tensor& picks = {});
 
 }  // namespace shohin

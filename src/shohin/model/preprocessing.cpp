@@ -28,9 +28,10 @@ void Preprocessing::fit(const Image& image, std::span<std::uint8_t> out) const {
   Resizer(size, channels, image.size.width).resize(frame_of(image), out);
 }
 
-ImageBatch::ImageBatch(const Preprocessing& p, Index batch)
-    : pixels(input("pixels", {batch, p.size.height, p.size.width, p.channels}, DataType::uint8)),
+ImageBatch::ImageBatch(const Preprocessing& p, Index batch, Index held)
+    : pixels(input("pixels", {held > 0 ? held : batch, p.size.height, p.size.width, p.channels}, DataType::uint8)),
       settings(input("warp settings", {batch, kWarpSettings})),
-      images(warp(pixels, settings, p.normalisation)) {}
+      picks(held > 0 ? input("picks", {batch}) : Tensor()),
+      images(warp(pixels, settings, p.normalisation, picks)) {}
 
 }  // namespace shohin

@@ -27,9 +27,10 @@ struct Preprocessing {
 
 /// The inputs of a plan that takes a batch of fitted images, and the network input that they become.
 struct ImageBatch {
-  Tensor pixels, settings, images;
+  Tensor pixels, settings, picks, images;
 
-  ImageBatch(const Preprocessing&, Index batch);
+  /// If `held` is positive, `pixels` has that many images, from which `picks` chooses each batch. Else it is absent.
+  ImageBatch(const Preprocessing&, Index batch, Index held = 0);
 };
 
 inline std::span<const float> as_floats(std::span<const WarpSettings> settings) {

@@ -1,12 +1,15 @@
 #include "shohin/train/labelled_batch.h"
 
+#include <numeric>
+
 #include "shohin/datasets/label_planes.h"
 #include "shohin/ops/elementwise.h"
 #include "shohin/ops/rearrange.h"
 
 namespace shohin {
 
-LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& tasks, Index batch) : images_(p, batch) {
+LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& tasks, Index batch, Index held)
+    : images_(p, batch, held) {
   for (const Task& task : tasks) {
     Tensors& planes = planes_.emplace_back();
     if (!task.is_dense()) {
@@ -15,19 +18,34 @@ LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& ta
     }
     Tensors channels;
     for (Index c = 0; c < task.channels; ++c) {
-      planes.push_back(input("label plane", {batch, p.size.height, p.size.width, code_bytes(task)}, DataType::uint8));
-      channels.push_back(warp_plane(planes.back(), images_.settings));
+      planes.push_back(input("label plane", {images_.pixels.size(0), p.size.height, p.size.width, code_bytes(task)},
+                             DataType::uint8));
+      channels.push_back(warp_plane(planes.back(), images_.settings, images_.picks));
     }
     const Tensor values = concat(channels);
     labels_.push_back({values, minimum(values + 1, scalar(1))});
   }
 }
 
-void LabelledBatch::feed(Plan& plan, const Batch& batch) const {
+void LabelledBatch::hold(Plan& plan, const ImageCache& images) const {
+  std::vector<Index> numbers(images.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  Batch all;
+  images.gather(numbers, all);
+  feed_bytes(plan, all);
+}
+
+void LabelledBatch::feed_bytes(Plan& plan, const Batch& batch) const {
   plan.set(images_.pixels, batch.pixels);
+  for (std::size_t t = 0; t < planes_.size(); ++t) {
+    for (std::size_t c = 0; c < planes_[t].size(); ++c) plan.set(planes_[t][c], batch.tasks[t].planes[c]);
+  }
+}
+
+void LabelledBatch::feed(Plan& plan, const Batch& batch) const {
+  holds_images() ? plan.set(images_.picks, batch.picks) : feed_bytes(plan, batch);
   plan.set(images_.settings, as_floats(batch.settings));
   for (std::size_t t = 0; t < labels_.size(); ++t) {
-    for (std::size_t c = 0; c < planes_[t].size(); ++c) plan.set(planes_[t][c], batch.tasks[t].planes[c]);
     if (!planes_[t].empty()) continue;
     std::vector<float> values;
     std::vector<float> known;

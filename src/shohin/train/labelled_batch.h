@@ -14,14 +14,20 @@ class LabelledBatch {
     Tensor known;   // 1 where there is one, and 0 elsewhere.
   };
 
-  LabelledBatch(const Preprocessing&, const std::vector<Task>&, Index batch);
+  /// If `held` is positive, the plan keeps the bytes of that many images, and each batch only picks from them.
+  LabelledBatch(const Preprocessing&, const std::vector<Task>&, Index batch, Index held = 0);
 
   const Tensor& images() const { return images_.images; }
   const Labels& labels(std::size_t task) const { return labels_[task]; }
 
+  bool holds_images() const { return bool{images_.picks}; }
+  /// Once, if it holds images.
+  void hold(Plan&, const ImageCache&) const;
   void feed(Plan&, const Batch&) const;
 
  private:
+  void feed_bytes(Plan&, const Batch&) const;
+
   ImageBatch images_;
   std::vector<Labels> labels_;
   std::vector<Tensors> planes_;  // [task][channel]

@@ -75,11 +75,19 @@ void Trainer::step(Observer& observer) {
   if (finished() || steps_in_epoch == batcher_.steps_per_epoch()) end_epoch(progress, steps_in_epoch, observer);
 }
 
+void Trainer::feed(Index step) {
+  if (std::exchange(fed_, step) == step) return;
+  const Stopwatch watch;
+  step_.feed(batcher_.at(step, !step_.holds_images()));
+  state_.waiting_seconds += watch.seconds();
+}
+
 void Trainer::learn(Progress& progress) {
   const Stopwatch watch;
-  step_.feed(batcher_.at(state_.steps));
-  state_.waiting_seconds += watch.seconds();
-  for (std::size_t t = 0; const float loss : step_.run(progress.rate)) {
+  feed(state_.steps);
+  step_.run(progress.rate);
+  feed(state_.steps + 1);  // While a GPU works.
+  for (std::size_t t = 0; const float loss : step_.losses()) {
     if (!std::isfinite(loss))
       diverged(fmt::format("the loss became {} for task '{}'", loss, model_.tasks[t].name), progress.epoch,
                progress.rate);

@@ -63,6 +63,7 @@ class Trainer {
   std::uint64_t digest_of_data() const;
   double seconds() const { return earlier_seconds_ + clock_.seconds(); }
   double fraction(double steps_ahead) const;
+  void feed(Index step);
   void learn(Progress&);
   void end_epoch(const Progress&, Index steps, Observer&);
   bool offer(const std::optional<Scores>& val);
@@ -75,6 +76,7 @@ class Trainer {
   Recipe recipe_;
   Batcher batcher_;
   TrainingStep step_;
+  Index fed_ = -1;  // The step whose batch it has.
   Predictor predictor_;
   RunState state_;  // Without `present`, which is in the parameters.
 };

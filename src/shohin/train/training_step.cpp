@@ -18,6 +18,14 @@ Tensor losses_of(const Model& model, const LabelledBatch& batch, const ImageCach
   return concat(losses, 0);
 }
 
+/// The images must leave most of a GPU's memory to the network. They are copied once more on their way there.
+bool suits_holding(const ImageCache& images, const Device& device) {
+  constexpr Index kMostImages = 1 << 24;  // That a float can number.
+  if (device.shares_memory() || images.store().streams() || images.size() > kMostImages) return false;
+  return images.store().memory_bytes() <=
+         std::min<std::size_t>({device.free_bytes() / 8, available_memory() / 2, kMaxElements});
+}
+
 }  // namespace
 
 void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
@@ -27,19 +35,19 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
 }
 
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
-    : inputs_(model.preprocessing, model.tasks, recipe.batch),
+    : inputs_(model.preprocessing, model.tasks, recipe.batch, suits_holding(train, *device) ? train.size() : 0),
       losses_(losses_of(model, inputs_, train, recipe.label_smoothing)),
       optimizer_(sum(losses_), recipe.optimizer),
       average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
       state_(parameters_of(outputs())),
       plan_(compile(device, outputs(), {.mode = Mode::training, .seed = recipe.seed})) {
   std::erase_if(state_, [](const Parameter& p) { return p.kind() == Parameter::Kind::constant; });
+  if (holds_images()) inputs_.hold(plan_, train);
 }
 
-std::vector<float> TrainingStep::run(float rate) {
+void TrainingStep::run(float rate) {
   average_.prepare(plan_);
   optimizer_.step(plan_, rate);
-  return plan_.get(losses_);
 }
 
 void TrainingStep::resume_after(Index steps) {

@@ -18,9 +18,14 @@ class TrainingStep {
  public:
   TrainingStep(const Model&, const ImageCache& train, const Recipe&, const DevicePtr&);
 
+  /// Whether the training images live on the device, so that a batch needs none of their bytes.
+  bool holds_images() const { return inputs_.holds_images(); }
+
   void feed(const Batch& batch) { inputs_.feed(plan_, batch); }
-  /// Returns each task's loss, which is 0 if the batch has no label for it.
-  std::vector<float> run(float rate);
+  /// On a GPU it only starts the step, and the next batch may be fed at once.
+  void run(float rate);
+  /// Each task's in the last step, which is 0 if its batch had no label for it.
+  std::vector<float> losses() const { return plan_.get(losses_); }
 
   MovingAverage& average() { return average_; }
 

@@ -36,6 +36,13 @@ struct Counts {
 Machine& machine();
 Counts& counts();
 
+/// Changes the machine for as long as it lives.
+struct Fitted {
+  explicit Fitted(const Machine& changed) { machine() = changed; }
+  Fitted(const Fitted&) = delete;
+  ~Fitted() { machine() = {}; }
+};
+
 /// The numbers below `count`, in an order.
 std::vector<unsigned> arranged(unsigned count, Order);
 
