@@ -3,6 +3,7 @@
 
 #include "shohin/core/error.h"
 #include "shohin/datasets/batcher.h"
+#include "shohin/devices/cuda.h"
 #include "shohin/devices/eval.h"
 #include "shohin/model/model_file.h"
 #include "shohin/nn/layers.h"

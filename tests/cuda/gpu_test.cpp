@@ -48,8 +48,10 @@ TEST_CASE("networks that fill the GPU have the CPU's outputs and gradients, and 
     for (const DevicePtr& device : all_devices()) {
       INFO(device->description());
       const std::vector<Floats> actual = on(device);
-      MESSAGE(error_of(actual.back(), expected.back()), " ", distance(actual, expected));
-      // CHECK(on(device) == actual);
+      CHECK(on(device) == actual);
+      CHECK(error_of(actual.back(), expected.back()) < 50 * tolerance_on(device));
+      // TF32 tips so many ReLUs that an untrained network's gradient moves by a tenth or more.
+      if (device == all_devices()[0]) CHECK(distance(actual, expected) < 0.02);
     }
   }
 }

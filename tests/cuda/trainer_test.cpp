@@ -26,7 +26,7 @@ Log train_on(const DevicePtr& device) {
   const std::vector<Task> tasks{{"class", {"a", "b"}}, {"maps", {}, Task::Kind::dense_regression, 3}};
   const ScratchFolder folder;
   Samples samples;
-  for (int i = 0; i < 16; ++i) {
+  for (int i = 0; i < 48; ++i) {
     const std::string file = folder.write(fmt::format("{}.png", i), png_of(tinted_noise({kSide, kSide}, i % 2, i)));
     const auto coding = std::make_shared<PixelCoding>(PixelCoding{.channels = 3});
     samples.push_back({file, {}, {static_cast<float>(i % 2), 0}, {{file, coding}}});

@@ -140,7 +140,8 @@ TEST_CASE("a device for inference, which has fewer ways to convolve a batch, mat
     const Array expected = c.reference(trial.arrays);
     for (const std::string& isa : cpu_isas()) {
       INFO(c.name, " on ", isa);
-      CHECK(error_of(eval(trial.output, c.mode, open_inference_cpu({2, isa})), expected.values, 0.1) < kTolerance);
+      const DevicePtr device = open_inference_cpu({2, isa});
+      CHECK(error_of(eval(trial.output, c.mode, device), expected.values, 0.1) < tolerance_on(device));
     }
   }
 }
