@@ -2,11 +2,11 @@
 // input, where the first `rows` are fitted, and prints the predictions for all rows, the errors on the others, and the
 // time.
 #include <algorithm>
+#include <ctime>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "shohin/nas/regression.h"
-#include "shohin/train/stopwatch.h"
 
 using namespace shohin;
 
@@ -19,9 +19,9 @@ int main() try {
   fitted.targets.resize(rows);
   const auto kind = std::ranges::find(kRegressorNames, job.at("kind").get<std::string>()) - kRegressorNames.begin();
 
-  const Stopwatch watch;
+  const std::clock_t start = std::clock();
   const Regressor predict = fit(static_cast<RegressorKind>(kind), fitted, job.at("seed"));
-  const double seconds = watch.seconds();
+  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   std::vector<double> predictions;
   for (const auto& features : all.features) predictions.push_back(predict(features));
   const auto [mae, mse, rmse, r2] =

@@ -67,9 +67,9 @@ def ours(kind: str, x: np.ndarray, y: np.ndarray, seed: int) -> Fit:
 
 def theirs(kind: str, x: np.ndarray, y: np.ndarray, seed: int) -> Fit:
     np.random.seed(seed)
-    start = time.perf_counter()
+    start = time.process_time()
     model = PEERS[kind]().fit(x[:-UNSEEN], y[:-UNSEEN])
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     predictions = model.predict(x)
     return Fit(predictions, scores(y, predictions), seconds)
 
@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2000, help="to fit")
     parser.add_argument("--seeds", type=int, default=5, choices=range(2, 101), metavar="N")
     arguments = parser.parse_args()
-    print("| Table | Kind | Fitted rows | Unseen rows | Metrics | Our RMSE | Theirs | Our ms / theirs | Agrees |")
+    print("| Table | Kind | Fitted rows | Unseen rows | Metrics | Our RMSE | Theirs | CPU ms, ours / theirs | Agrees |")
     print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     results = [
         compare(kind, name, x, y, arguments.seeds)

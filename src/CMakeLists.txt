@@ -58,7 +58,7 @@ shohin_embed(shohin kDigitsLabels shohin/datasets/digits/labels.idx)
 target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX PkgConfig::ImageFormats
                       PkgConfig::TextFormats ${CSV_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json
-                      PkgConfig::OpenBLAS ${SVM_LIBRARY})
+                      PkgConfig::OpenBLAS ${SVM_LIBRARY} ${CMAKE_DL_LIBS})
 
 shohin_glob(cli cli/*.cpp)
 add_executable(shohin_cli ${cli})

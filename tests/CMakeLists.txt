@@ -40,6 +40,9 @@ target_link_libraries(test_datasets PRIVATE PkgConfig::ImageFormats PkgConfig::J
 target_compile_definitions(test_core PRIVATE SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>")
 add_dependencies(test_cli shohin_cli)
+add_library(fake_nvml MODULE train/fakes/nvml.cpp)
+set_source_files_properties(train/energy_test.cpp PROPERTIES COMPILE_DEFINITIONS SHOHIN_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
+add_dependencies(test_train fake_nvml)
 
 shohin_add_tests(runtime/deploy shohin_test_basics shohin::rt)
 target_sources(test_deploy PRIVATE runtime/fixtures.cpp)

@@ -110,6 +110,22 @@ TEST_CASE("info and bench give their documented keys") {
   }
 }
 
+TEST_CASE("bench says where its energy figures come from, and none is zero") {
+  const Shell shell;
+  const std::string bench = "bench resnet9:0.05 --steps 1 --energy --energy-window 0.02s";
+  for (const std::string watts : {"", " --watts 4"}) {
+    const Json energy = shell.json(bench + watts)["energy"];
+    CHECK_FALSE(energy["source"].get<std::string>().empty());
+    if (energy["basis"] == "unavailable") {
+      CHECK((energy["joules_per_image"].is_null() && energy["watts"].is_null() && energy["idle_watts"].is_null()));
+    } else {
+      CHECK(energy["joules_per_image"]["mean"] > 0);
+    }
+    if (energy["basis"] == "estimated") CHECK(energy["watts"]["mean"].get<double>() == doctest::Approx(4));
+  }
+  shell.check_bad_call(bench + " --watts 0", "--watts");
+}
+
 TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves no run folder") {
   const Shell shell;
   shell.write("typo.toml", "epoch = 3\n");

@@ -20,6 +20,31 @@ void print_layers(const std::vector<Plan::WaveTime>& waves) {
   fmt::print("\n");
 }
 
+Json json_of(const EnergyUse& use) {
+  const auto figure = [](const std::optional<Reading>& reading) {
+    return reading ? Json{{"mean", reading->mean}, {"deviation", reading->deviation}} : Json();
+  };
+  return {{"basis", use.total.basis_name()},
+          {"source", use.total.source},
+          {"joules_per_image", figure(use.joules_per_image)},
+          {"watts", figure(use.watts)},
+          {"idle_watts", use.idle_watts ? Json(*use.idle_watts) : Json()}};
+}
+
+void print_energy(const EnergyUse& use) {
+  const auto figure = [&](const std::optional<Reading>& reading, double scale, const char* unit) -> std::string {
+    if (!reading) return "unavailable";
+    const bool varies = reading->deviation > 1e-9 * reading->mean;  // A given wattage does only by rounding.
+    return fmt::format("{:.4g}{} {}, {}", scale * reading->mean,
+                       varies ? fmt::format(" ± {:.2g}", scale * reading->deviation) : "", unit,
+                       use.total.basis_name());
+  };
+  fmt::print("energy   {}\npower    {}\nidle     {}\nsource   {}\n", figure(use.joules_per_image, 1e3, "mJ per image"),
+             figure(use.watts, 1, "W"),
+             use.idle_watts ? fmt::format("{:.4g} W, measured", *use.idle_watts) : "unavailable",
+             printable(use.total.source));
+}
+
 }  // namespace
 
 void bench_command(Arguments arguments) {
@@ -30,16 +55,23 @@ void bench_command(Arguments arguments) {
   NetworkOptions network_options(parser);
   BenchmarkOptions options;
   std::optional<Index> batch;
+  bool energy = false;
+  EnergyRun energy_run;
   parser.flag("--train", options.train, "Time forward, loss, backward and Adam");
   parser.option("--batch", batch, whole(1), "Default: 1, or 32 with --train");
   parser.option("--steps", options.steps, whole(1, 10'000'000), "Timed steps. Default: about two seconds' worth");
   parser.flag("--layers", options.profile, "Also time each group of fused kernels");
+  parser.flag("--energy", energy, "Also measure energy per image, power and idle power, in a run of their own");
+  parser.option("--watts", energy_run.meter.watts, real(1e-3, 1e6), "For an estimate where no sensor can be read");
+  parser.option("--energy-window", energy_run.window_seconds, duration(), "The length of each reading. Default: 1s");
   parser.parse(arguments);
 
   const Graph network = network_options.open();
   const DevicePtr device = parser.open_device();
   options.input = network.inputs[0].shape();
   options.input[0] = batch.value_or(options.train ? 32 : 1);
+  energy_run.meter.gpus = !device->description().starts_with("cpu");
+  if (energy || energy_run.meter.watts) options.energy = energy_run;
   const BenchmarkResult r = benchmark(network, device, options);
   const double peak = static_cast<double>(peak_resident_bytes()) / kMegabyte;
   const double rate = static_cast<double>(options.input[0]) / r.median_seconds;
@@ -60,6 +92,7 @@ void bench_command(Arguments arguments) {
       json["layers"].push_back(
           {{"name", w.layer}, {"ops", w.ops}, {"output", w.shape}, {"macs", w.macs}, {"ms", 1e3 * w.seconds}});
     }
+    if (r.energy) json["energy"] = json_of(*r.energy);
     return print_json(json);
   }
   if (options.profile) print_layers(r.waves);
@@ -70,6 +103,7 @@ void bench_command(Arguments arguments) {
       "{:.0f} MB at the peak\n",
       1e3 * r.median_seconds, grouped(r.steps), grouped(std::lround(rate)), 1e3 * r.p99_seconds,
       1e3 * r.compile_seconds, r.kernels, peak);
+  if (r.energy) print_energy(*r.energy);
 }
 
 }  // namespace shohin::cli
