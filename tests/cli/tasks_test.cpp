@@ -51,6 +51,28 @@ void check_other_commands(const Shell& shell, const Json& metrics) {
   CHECK(shell.json("predict other colours/red/1.png")["results"][0]["outputs"].size() == 1);
 }
 
+TEST_CASE("every task of the generated sets is learnt, and scores the same when evaluated") {
+  for (const auto& [data, recipe] : {std::pair{"builtin:digit-tasks", "--model resnet9:0.125 --epochs 6"},
+                                     {"builtin:shapes", "--model mobilenet:0.25 --epochs 6 --batch 16"}}) {
+    const Shell shell;
+    CHECK(shell.run(fmt::format("check {}", data)) == 0);
+    const Json metrics = shell.json(fmt::format("train {} {} --threads 1 --out run", data, recipe))["metrics"];
+    CHECK(metrics.size() == 3);
+    for (const Json& scores : metrics) {
+      INFO(scores.dump());
+      CHECK((scores.contains("mae") ? scores["mae"] < 0.8 * scores["baseline_mae"].get<double>()
+                                    : scores["accuracy"] > 0.8));
+    }
+    CHECK(shell.json(fmt::format("eval run {} --threads 1", data))["metrics"] == metrics);
+  }
+}
+
+TEST_CASE("mobilenet-dense takes three dense tasks") {
+  const Json run = Shell().json("train builtin:shapes --model mobilenet-dense:0.25 --epochs 1 --limit 32");
+  for (const char* task : {"edges", "normals", "shading"})
+    CHECK(run.at("metrics").at(task).at("mae").get<double>() < 128);
+}
+
 TEST_CASE("a class and a number are learnt together from a table with blank cells") {
   const Shell shell;
   std::string table = "image,colour,=side\n";

@@ -58,9 +58,7 @@ Dataset read_folder(const fs::path& given, const Wanted& wanted) {
 }
 
 Dataset read_location(const std::string& location, const Wanted& wanted) {
-  if (location == "builtin:digits") return builtin_digits();
-  if (location.starts_with("builtin:"))
-    throw InputError("there is no {}; the built-in set is builtin:digits", location);
+  if (location.starts_with("builtin:")) return read_builtin(location);
   const fs::path path = location;
   if (!fs::is_regular_file(path)) return read_folder(path, wanted);
   // These are one of several lists that belong together.

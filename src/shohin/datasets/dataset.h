@@ -29,7 +29,7 @@ struct DataOptions {
   int threads = available_cores();
 };
 
-/// Reads a folder or file in any known layout, or "builtin:digits", and cuts the splits that it lacks.
+/// Reads a folder or file in any known layout, or a set such as "builtin:digits", and cuts the splits that it lacks.
 /// Throws an InputError that lists the problems that are errors.
 Dataset open_dataset(const std::string& location, const DataOptions& = {});
 

@@ -73,7 +73,7 @@ void ImageCache::fit(const Sample& sample, std::span<std::uint8_t> record) const
   sample.file.empty() ? preprocessing_.fit(sample.image, pixels) : preprocessing_.fit(read_image(sample.file), pixels);
   for (std::size_t t = 0; t < std::min(columns_.size(), sample.maps.size()); ++t) {
     const Column& column = columns_[t];
-    if (!column.task.is_dense() || sample.maps[t].path.empty()) continue;
+    if (!column.task.is_dense() || sample.maps[t].is_missing()) continue;
     fit_labels(read_label_map(sample.maps[t]), column.task, image_size(), record.subspan(column.offset));
   }
 }

@@ -67,6 +67,10 @@ class PngDecoder {
   png_infop info_ = png_create_info_struct(png_);
 };
 
+RawMap raw_map_of(const Image& image) {
+  return {image.size, image.channels, {image.pixels.begin(), image.pixels.end()}};
+}
+
 }  // namespace
 
 std::uint32_t RawMap::code(Index pixel) const {
@@ -78,14 +82,14 @@ std::uint32_t RawMap::code(Index pixel) const {
 RawMap read_raw_map(const std::string& path) {
   const Bytes bytes = read_file(path, kLargestImageFile);
   if (as_text(bytes).starts_with("\x89PNG")) return PngDecoder(path, bytes).decode();
-  const Image image = read_image(path);
-  return {image.size, image.channels, {image.pixels.begin(), image.pixels.end()}};
+  return raw_map_of(read_image(path));
 }
 
-LabelMap read_label_map(const LabelFile& file) {
-  const PixelCoding& coding = *file.coding;
-  const RawMap raw = read_raw_map(file.path);
-  if (raw.channels < coding.channels) throw InputError("{}: it is grey, and the task's other files are not", file.path);
+LabelMap read_label_map(const DenseLabel& label) {
+  const PixelCoding& coding = *label.coding;
+  const RawMap raw = label.path.empty() ? raw_map_of(label.image) : read_raw_map(label.path);
+  if (raw.channels < coding.channels)
+    throw InputError("{}: it is grey, and the task's other files are not", label.path);
   LabelMap map{raw.size, coding.channels};
   map.values.reserve(raw.pixels() * map.channels);
   auto last = coding.classes.begin();
@@ -97,7 +101,7 @@ LabelMap read_label_map(const LabelFile& file) {
     }
     if (const std::uint32_t code = raw.code(pixel); code != last->first) last = coding.classes.find(code);
     if (last == coding.classes.end())
-      throw InputError("{}: the value {} stands for no class", file.path, raw.code(pixel));
+      throw InputError("{}: the value {} stands for no class", label.path, raw.code(pixel));
     map.values.push_back(last->second);
   }
   return map;

@@ -31,6 +31,6 @@ struct LabelMap {
 // Both throw an InputError that names the file.
 
 RawMap read_raw_map(const std::string& path);
-LabelMap read_label_map(const LabelFile&);
+LabelMap read_label_map(const DenseLabel&);
 
 }  // namespace shohin

@@ -10,7 +10,8 @@ namespace shohin {
 namespace {
 
 /// The time of the last change of status also moves when a tool puts the old time of modification back.
-std::string stamp(const std::string& path) {
+std::string stamp(const std::string& path, const Image& image) {
+  if (path.empty()) return fmt::format("{}x{} {};", image.size.width, image.size.height, digest(image.pixels));
   struct stat file{};
   if (::stat(path.c_str(), &file) != 0) return path;
   return fmt::format("{} {} {} {}.{} {}.{};", file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec,
@@ -32,15 +33,13 @@ std::string_view source_name(const Sample& sample) {
 }
 
 std::uint64_t fingerprint(const Sample& sample) {
-  const Image& image = sample.image;
-  std::string text = sample.file.empty()
-                         ? fmt::format("{}x{} {};", image.size.width, image.size.height, digest(image.pixels))
-                         : stamp(sample.file);
-  for (const auto& [path, coding] : sample.maps) {
+  std::string text = stamp(sample.file, sample.image);
+  for (const DenseLabel& map : sample.maps) {
     text += '|';
-    if (path.empty()) continue;
-    text += fmt::format("{}{} {}", stamp(path), coding->channels, coding->invalid ? int{*coding->invalid} : -1);
-    for (const auto& [value, label] : coding->classes) text += fmt::format(" {}:{}", value, label);
+    if (map.is_missing()) continue;
+    const auto& [classes, channels, invalid] = *map.coding;
+    text += fmt::format("{}{} {}", stamp(map.path, map.image), channels, invalid ? int{*invalid} : -1);
+    for (const auto& [value, label] : classes) text += fmt::format(" {}:{}", value, label);
   }
   return digest(text);
 }

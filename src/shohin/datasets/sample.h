@@ -33,22 +33,25 @@ struct PixelCoding {
 };
 
 /// A dense task's label. `read_label_map` decodes it.
-struct LabelFile {
-  std::string path;
+struct DenseLabel {
+  std::string path;  // If empty, `image` holds what a file would.
   std::shared_ptr<const PixelCoding> coding;
+  Image image;
+
+  bool is_missing() const { return path.empty() && image.pixels.empty(); }
 };
 
 struct Sample {
-  std::string file;  // An image file. If empty, the sample came from an archive and `image` holds it.
+  std::string file;  // An image file. If empty, the sample is built in or from an archive, and `image` holds it.
   Image image;
   /// For each task a class's number, a regression's value or kUnknown. It is 0 for a label in `maps` or `boxes`.
   std::vector<float> labels;
-  std::vector<LabelFile> maps;  // For each task, if any task is dense. A path is empty where there is no such label.
-  std::vector<Box> boxes;       // Of the detection task, of which there is at most one. None in a background image.
-  std::string group;            // If not empty, samples that share it are never cut apart.
-  Index stratum = 0;            // Cuts keep the proportions of these. It does not depend on which tasks are chosen.
-  std::optional<Index> id;      // COCO's number for the image.
-  ImageSize stated_size;        // What the file of its boxes takes the image's size to be, if it says.
+  std::vector<DenseLabel> maps;  // For each task, if any task is dense.
+  std::vector<Box> boxes;        // Of the detection task, of which there is at most one. None in a background image.
+  std::string group;             // If not empty, samples that share it are never cut apart.
+  Index stratum = 0;             // Cuts keep the proportions of these. It does not depend on which tasks are chosen.
+  std::optional<Index> id;       // COCO's number for the image.
+  ImageSize stated_size;         // What the file of its boxes takes the image's size to be, if it says.
 };
 
 using Samples = std::vector<Sample>;

@@ -25,7 +25,7 @@ Image fitted(const Image& image, Index side) {
   return result;
 }
 
-Image picture_of_map(const LabelFile& file, const Task& task, const Image& image) {
+Image picture_of_map(const DenseLabel& file, const Task& task, const Image& image) {
   std::vector<std::uint8_t> planes(task.channels * code_bytes(task) * image.size.width * image.size.height);
   fit_labels(read_label_map(file), task, image.size, planes);
   const std::vector<float> labels = labels_in(planes, task);

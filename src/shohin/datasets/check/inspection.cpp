@@ -22,7 +22,7 @@ void compare_shapes(ImageSize image, ImageSize labels, const std::string& file, 
                 image.width, image.height, labels.width, labels.height);
 }
 
-LabelTally tally_map(const LabelFile& file, const Task& task, ImageSize image, Problems& problems) {
+LabelTally tally_map(const DenseLabel& file, const Task& task, ImageSize image, Problems& problems) {
   LabelTally tally{std::vector<Index>(task.classes.size())};
   const LabelMap map = read_label_map(file);
   compare_shapes(image, map.size, file.path, problems);
@@ -97,7 +97,7 @@ std::vector<Balance> inspect(Dataset& dataset, int threads) {
     sightings[i].look_at(image);
     if (sample.stated_size.width > 0) compare_shapes(image.size, sample.stated_size, sample.file, problems);
     for (std::size_t t = 0; t < sample.maps.size(); ++t) {
-      if (sample.maps[t].path.empty()) {
+      if (sample.maps[t].is_missing()) {
         problems.note({sample.file}, "it has no '{}'", dataset.tasks[t].name);
         continue;
       }

@@ -19,8 +19,13 @@ using FileReader = Dataset(const std::filesystem::path&, const Wanted&);
 
 FileReader read_csv_file, read_yolo_file, read_coco_file;
 
+/// "builtin:NAME". Throws an InputError that lists the names.
+Dataset read_builtin(std::string_view location);
+
 /// The 1,797 handwritten 8x8 digits of Alpaydin and Kaynak. See digits/README.md.
 Dataset builtin_digits();
+/// Renderings of lit solids, with three dense tasks.
+Dataset builtin_shapes();
 
 /// The files of digits/, which the build embeds.
 extern const std::span<const std::uint8_t> kDigitsImages;
