@@ -82,7 +82,7 @@ def test(deadline: float, tool: str | None = None) -> Outcome:
 
 def train(deadline: float) -> Outcome:
     with tempfile.TemporaryDirectory() as scratch:
-        options = f"builtin:digits --model resnet9:0.25 --epochs 5 --out {scratch}/run"
+        options = f"builtin:digits --model resnet9:0.25 --epochs 10 --out {scratch}/run"
         trained = shohin(f"train {options} --device cuda", deadline)
         again = shohin(f"eval {scratch}/run builtin:digits --device cpu", deadline)
     on_gpu, on_cpu = (result["metrics"]["class"]["accuracy"] for result in (trained, again))
