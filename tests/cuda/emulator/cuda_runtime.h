@@ -5,7 +5,7 @@
 
 #include "threads.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): CUDA's names.
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-*, readability-identifier-naming): CUDA's names.
 #define __global__
 #define __device__
 #define __forceinline__ inline
@@ -31,7 +31,7 @@ template <class T>
 T __shfl_xor_sync(unsigned mask, T value, unsigned distance) {
   return __shfl_sync(mask, value, threadIdx.x ^ distance);
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-*, readability-identifier-naming)
 
 namespace shohin::kernels::cuda {
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "threads.h"
 
@@ -80,7 +81,8 @@ template <class Action>
 cudaError_t attempt(Action action) {
   if (!machine().has_driver) return cudaErrorInsufficientDriver;
   if (machine().gpus == 0) return cudaErrorNoDevice;
-  if (machine().calls_before_failure >= 0 && machine().calls_before_failure-- == 0) return cudaErrorUnknown;
+  int& left = machine().calls_before_failure;
+  if (std::exchange(left, std::max(-1, left - 1)) == 0) return cudaErrorUnknown;
   if constexpr (std::is_void_v<decltype(action())>) {
     action();
     return cudaSuccess;

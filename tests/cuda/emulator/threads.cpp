@@ -128,7 +128,7 @@ void run_block(Order order) {
     if (waiting == 0) break;
     if (waiting < std::ssize(fibers)) fail("only some threads of a block came to a barrier");
   }
-  if (std::ranges::count(std::span(scheduler.shared).last(kGuardBytes), kPoison) != kGuardBytes)
+  if (std::cmp_less(std::ranges::count(std::span(scheduler.shared).last(kGuardBytes), kPoison), kGuardBytes))
     fail("a block wrote past its shared memory");
 }
 

@@ -156,7 +156,7 @@ void record(Recorder& recorder, const AxisMap& map) {
 
 void record(Recorder& recorder, const MaximumGradient& g) {
   AxisMap finding = g.map;
-  float* const winners = recorder.scratch<float>(g.map.channels * g.map.outer * g.map.matrix.rows() * g.map.inner);
+  auto* const winners = recorder.scratch<float>(g.map.channels * g.map.outer * g.map.matrix.rows() * g.map.inner);
   finding.sink = {.data = winners};
   record_gathering(recorder, finding, Gathering::winner);
 

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(MatrixTile::kThreads) multiply_matrices(const 
         slice.left.stage(a.left, a.tf32, factors.left);
         slice.right.stage(a.right, a.tf32, factors.right);
       });
-  tile.sums[0].for_each([&](int r, int q, int e) {
+  Patch<MatrixTile::kBandRows, 2>::for_each([&](int r, int q, int e) {
     const int row = first_row + MatrixTile::row(0) + r;
     const int column = first_column + 4 * MatrixTile::quad(q) + e;
     if (row < a.left.size && column < a.right.size) a.result[row * a.right.size + column] = tile.sums[0](r, q, e);

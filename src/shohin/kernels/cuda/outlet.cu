@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kMaxThreads, 4) merge_slots(const Merging __gr
     m.results[reduction][1][channel] = total.count > 0 ? total.second / total.count : total.second;
   }
   if (m.norms > 0) compute(m.norm, channel);
-  SHOHIN_KEEP_LOOP for (int i = 0; i < m.gradients; ++i) compute(m.gradient[i], channel);
+  for (int i = 0; i < m.gradients; ++i) compute(m.gradient[i], channel);
 }
 
 template <class Norm>

@@ -39,7 +39,7 @@ class WeightOrder {
   }
 
  private:
-  Packing packing_{};
+  Packing packing_;
   Divisor lanes_;
   int sources_ = 0, targets_ = 0, run_ = 0;
   bool transposed_ = false;
