@@ -69,6 +69,37 @@ TEST_CASE("every network takes heads of every kind at any size, and gives them u
   }
 }
 
+TEST_CASE("one network learns tasks of all four kinds at once, from rows that each lack a label") {
+  const ScratchFolder folder;
+  const auto classes = std::make_shared<PixelCoding>(PixelCoding{.classes = {{0, 0}, {1, 1}}});
+  const auto colours = std::make_shared<PixelCoding>(PixelCoding{.channels = 3});
+  Samples samples;
+  for (int i = 0; i < 70; ++i) {
+    const int colour = i % 2;
+    const int rows = 1 + i % 7;
+    Image bar{{8, 8}, 3, Bytes(192)};
+    Image mask{{8, 8}, 1, Bytes(64)};
+    for (int pixel = 0; pixel < 8 * rows; ++pixel) bar.pixels[3 * pixel + colour] = 200, mask.pixels[pixel] = 1;
+    const std::string file = folder.write(fmt::format("{}.png", i), png_of(bar));
+    Sample sample{file, {}, {static_cast<float>(colour), 1e4F * static_cast<float>(rows), 0, 0}};
+    sample.maps = {{}, {}, {folder.write(fmt::format("{}-mask.png", i), png_of(mask)), classes}, {file, colours}};
+    if (const int missing = i % 5; missing < 4) sample.labels[missing] = kUnknown, sample.maps[missing] = {};
+    samples.push_back(sample);
+  }
+  const Preprocessing preprocessing{{8, 8}, 3, {Floats(3, 0.5F), Floats(3, 0.5F)}};
+  const ImageCache images(samples, preprocessing, kTasks);
+  Model model{"", with_new_heads(find_in_zoo("resnet9:0.1")->build(3, 8, 8, 1), kTasks, 0), preprocessing, kTasks};
+  for (std::size_t t = 0; t < kTasks.size(); ++t) scale_to_labels(model, t, images);
+  const DevicePtr cpu = open_cpu({.threads = 1});
+  Observer silent;
+  train(model, {images, images}, {.epochs = 60, .batch = 16, .schedule = {.peak = 0.02F}}, cpu, silent);
+  for (const TaskScore& task : score(model, images, cpu).tasks) {
+    INFO(task.task().name);
+    CHECK(task.verdicts().size() == 56);
+    CHECK(task.merit() > 0.75);
+  }
+}
+
 TEST_CASE("scores are those worked out by hand") {
   TaskScore mask(kTasks[2]);
   mask.add(0, Floats{0, 0, 0, 1, kUnknown}, {{0, 0, 1, 1, 2}});
