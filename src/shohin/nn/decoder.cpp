@@ -41,7 +41,9 @@ Tensors pyramid(const Tensor& features) {
 
 Tensor decoder(const Scope& s, const Tensor& features) {
   // Fine maps are large, so they get few channels. Each coarser level may have twice as many.
-  constexpr Index kFewest = 16, kFinest = 32, kMost = 128;
+  constexpr Index kFewest = 16;
+  constexpr Index kFinest = 32;
+  constexpr Index kMost = 128;
   const Tensors levels = pyramid(features);
   if (levels.empty()) throw InputError("a dense task needs a network that has maps, and this one has none");
   Tensor x = levels.back();

@@ -76,7 +76,8 @@ Html confusion_matrix(const TaskScore& score, std::size_t most) {
 }
 
 Html class_section(const TaskScore& score) {
-  constexpr std::size_t kMostInTable = 200, kMostInMatrix = 30;
+  constexpr std::size_t kMostInTable = 200;
+  constexpr std::size_t kMostInMatrix = 30;
   std::string note = "In the confusion matrix, each row is a label and each column an answer.";
   const std::size_t classes = score.task().classes.size();
   if (classes > kMostInMatrix) note += fmt::format(" It has the {} classes with the most mistakes", kMostInMatrix);
