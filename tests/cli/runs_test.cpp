@@ -19,7 +19,8 @@ class Process {
   Process(const Shell& shell, const std::string& arguments, const std::string& before = "") {
     const std::string command = fmt::format("cd '{}'; {} exec '{}' {} >/dev/null 2>log", shell.path().string(), before,
                                             SHOHIN_PROGRAM, arguments);
-    if ((id_ = fork()) == 0) _exit(execl("/bin/sh", "sh", "-c", command.c_str(), nullptr));
+    id_ = fork();
+    if (id_ == 0) _exit(execl("/bin/sh", "sh", "-c", command.c_str(), nullptr));
     REQUIRE(id_ > 0);
   }
   Process(const Process&) = delete;
