@@ -19,8 +19,9 @@ const std::vector<Task> kTasks{{"class", {"a", "b"}},
 TEST_CASE("dense labels move with their image, and are unknown where it is padded or cut out") {
   const ScratchFolder folder;
   Image ramps{{20, 16}, 3};
-  for (int i = 0; i < 20 * 16; ++i)
-    ramps.pixels.insert(ramps.pixels.end(), {std::uint8_t(50 + i % 20 * 10), std::uint8_t(50 + i / 20 * 10), 255});
+  for (int i = 0; i < 20 * 16; ++i) {
+    for (const int value : {50 + i % 20 * 10, 50 + i / 20 * 10, 255}) ramps.pixels.push_back(value);
+  }
   const std::string file = folder.write("ramps.png", png_of(ramps));
   const Sample sample{file, {}, {0}, {{file, std::make_shared<PixelCoding>(PixelCoding{.channels = 3})}}};
   const Preprocessing as_bytes{ramps.size, 3, {Floats(3, 0), Floats(3, 1 / 255.0F)}};
