@@ -55,9 +55,9 @@ add_library(shohin::shohin ALIAS shohin)
 shohin_precompile(shohin)
 shohin_embed(shohin kDigitsImages shohin/datasets/digits/images.idx)
 shohin_embed(shohin kDigitsLabels shohin/datasets/digits/labels.idx)
-target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
 target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX PkgConfig::ImageFormats
-                      PkgConfig::TextFormats ${CSV_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json
+                      PkgConfig::TextFormats ${CSV_LIBRARY} ${YAML_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json
                       PkgConfig::OpenBLAS ${SVM_LIBRARY} ${CMAKE_DL_LIBS})
 
 shohin_glob(cli cli/*.cpp)

@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include "data_folder.h"
+#include "shohin/datasets/check/inspection.h"
 #include "shohin/datasets/label_map.h"
 
 namespace shohin::test {
@@ -86,7 +87,10 @@ TEST_CASE_FIXTURE(DataFolder, "masks are paired by name, with splits above or be
 TEST_CASE_FIXTURE(DataFolder, "a JPEG is refused as a mask") {
   write_images({"images/a.png"});
   write("masks/a.jpg", jpeg_of({{1, 1}, 1, {0}}));
-  check_problem(read(), "error", "save masks as PNG");
+  Dataset data = read();
+  check_problem(data, "error", "save masks as PNG");
+  CHECK(balance_rows(data.tasks[0], inspect(data, 1)[0]).size() > 1);
+  CHECK(data.problems.errors() == 1);
 }
 
 TEST_CASE_FIXTURE(DataFolder, "Taskonomy keeps 16 bits and its buildings whole, however its folders are nested") {

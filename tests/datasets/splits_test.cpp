@@ -52,6 +52,8 @@ TEST_CASE_FIXTURE(Clinic, "rows of a group stay together, and rows added later m
     }
   }
   check_refused([&] { open_dataset(path(), {{.group = "ward"}}); }, "no column 'ward'");
+  check_problem(open_dataset("builtin:digits", {.cut = {.group = "ward"}, .group_is_inherited = true}), "note",
+                "no column 'ward', by which the model's own data was cut");
   check_refused([] { open_dataset("builtin:digits", {{.group = "ward"}}); }, "--group needs a table");
 }
 

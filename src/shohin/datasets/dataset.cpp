@@ -80,10 +80,14 @@ void leave_out_unlabelled(Dataset& dataset) {
 
 Dataset read_wanted(const std::string& location, const Wanted& wanted, const Cut& cut) {
   Dataset dataset = read_location(location, wanted);
-  if (!wanted.by_model && dataset.cut.group != wanted.group)
-    throw InputError("{}: --group needs a table, and this is {}", location, dataset.format);
+  if (dataset.cut.group != wanted.group) {
+    if (!wanted.group_is_inherited)
+      throw InputError("{}: --group needs a table, and this is {}", location, dataset.format);
+    dataset.problems.note({location}, "it has no column '{}', by which the model's own data was cut", wanted.group);
+  }
   keep_tasks(dataset, wanted);
-  dataset.cut = cut;
+  dataset.cut.val_fraction = cut.val_fraction;
+  dataset.cut.pins = cut.pins;
   cut_missing_splits(dataset, wanted.by_model, wanted.threads);
   leave_out_unlabelled(dataset);
   return dataset;
@@ -122,8 +126,11 @@ std::vector<std::string> numbered_classes(Index count) {
 }
 
 Dataset read_dataset(const std::string& location, const DataOptions& options) {
-  return read_wanted(location, {parse_task_choices(options.tasks), options.cut.group, false, options.threads},
-                     options.cut);
+  const Wanted wanted{.tasks = parse_task_choices(options.tasks),
+                      .group = options.cut.group,
+                      .group_is_inherited = options.group_is_inherited,
+                      .threads = options.threads};
+  return read_wanted(location, wanted, options.cut);
 }
 
 Dataset open_dataset(const std::string& location, const DataOptions& options) {
@@ -133,7 +140,7 @@ Dataset open_dataset(const std::string& location, const DataOptions& options) {
 }
 
 Dataset open_dataset(const std::string& location, const std::vector<Task>& tasks, const Cut& cut, int threads) {
-  Wanted wanted{.group = cut.group, .by_model = true, .threads = threads};
+  Wanted wanted{.group = cut.group, .group_is_inherited = true, .by_model = true, .threads = threads};
   for (const Task& task : tasks) wanted.tasks.push_back({task.name, task.kind, task.classes});
   Dataset dataset = read_wanted(location, wanted, cut);
   dataset.problems.throw_errors();

@@ -27,6 +27,7 @@ struct DataOptions {
   /// Which tasks, in which order: "age:regression,gender,hair=Black_Hair+Blond_Hair". If empty, all that are found.
   std::string tasks;
   int threads = available_cores();
+  bool group_is_inherited = false;  // From a model, whose own data may have had other columns.
 };
 
 /// Reads a folder or file in any known layout, or a set such as "builtin:digits", and cuts the splits that it lacks.

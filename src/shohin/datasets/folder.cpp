@@ -11,10 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_litter(const fs::path& path) {
-  const std::string name = lower_case(path.filename().native());
-  return name.starts_with('.') || name.starts_with("~$") || name == "__macosx" || name == "thumbs.db" ||
-         name == "desktop.ini";
+bool is_litter(std::string_view name) {
+  return name.starts_with('.') || name.starts_with("~$") || is_among(name, "__macosx thumbs.db desktop.ini");
 }
 
 void collect(const fs::path& path, std::set<fs::path>& visited, Paths& files) {
@@ -36,13 +34,18 @@ std::optional<fs::path> first_named(const Paths& paths, std::string_view names) 
 }  // namespace
 
 Folder::Folder(fs::path location) : path(std::move(location)) {
+  // Bare names sort much faster than paths, which each lie elsewhere in memory and all start alike.
+  std::vector<std::pair<std::string, bool>> entries;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
     std::error_code dangling;  // A broken link counts as a file, and is named when somebody reads it.
-    if (!is_litter(entry.path())) (entry.is_directory(dangling) ? folders : files).push_back(entry.path());
+    entries.emplace_back(entry.path().filename(), entry.is_directory(dangling));
   }
   if (error) throw InputError("{}: {}", path.string(), error.message());
-  for (Paths* paths : {&folders, &files}) std::ranges::sort(*paths, {}, &fs::path::native);
+  std::ranges::sort(entries);
+  for (const auto& [name, is_folder] : entries) {
+    if (!is_litter(name)) (is_folder ? folders : files).push_back(path / name);
+  }
 }
 
 std::optional<fs::path> Folder::folder(std::string_view names) const { return first_named(folders, names); }

@@ -1,7 +1,8 @@
 #include "shohin/datasets/image_finder.h"
 
 #include <algorithm>
-#include <set>
+#include <climits>
+#include <tuple>
 #include <utility>
 
 #include "shohin/datasets/image_file.h"
@@ -27,7 +28,7 @@ std::string ImageFinder::at_path(std::string_view name, const fs::path& list) co
 }
 
 std::vector<std::string> ImageFinder::matches(std::string_view name, const fs::path& list) {
-  if (name.empty()) return {};
+  if (name.empty() || name.size() > PATH_MAX) return {};
   if (std::string file = at_path(name, list); !file.empty()) return {std::move(file)};
   list_images();
   const std::string key = key_of("/" + with_slashes(name));
@@ -48,17 +49,18 @@ std::string ImageFinder::take(std::string_view name, const Place& place, std::op
   if (found.empty()) problems.note(place, "left out: there is no image '{}'", name);
   if (found.size() > 1) problems.error(place, "'{}' may be {} or {}; give more of its path", name, found[0], found[1]);
   if (found.size() != 1) return "";
-  taken_.insert(fs::path(found[0]).lexically_normal());
+  const fs::path file = fs::path(found[0]).lexically_normal();
+  taken_[folder_of(file)].push_back(file.filename());
   return found[0];
 }
 
-void ImageFinder::note_the_rest(Problems& problems) const {
-  std::set<std::string> folders;
-  for (const std::string& file : taken_) folders.insert(folder_of(file));
-  for (const std::string& folder : folders) {
+void ImageFinder::note_the_rest(Problems& problems) {
+  for (auto& [folder, names] : taken_) {
+    std::ranges::sort(names);
     Paths rest = Folder(folder).files;
-    std::erase_if(rest,
-                  [&](const fs::path& f) { return taken_.contains(f.lexically_normal()) || !looks_like_image(f); });
+    std::erase_if(rest, [&taken = names](const fs::path& file) {
+      return std::ranges::binary_search(taken, file.filename().native()) || !looks_like_image(file);
+    });
     note_left_out(rest, "images that no label names", problems);
   }
 }
@@ -75,7 +77,7 @@ void ImageFinder::list_images() {
     }
     files_.push_back(file);
   }
-  std::ranges::stable_sort(keys_, {}, &Key::reversed);
+  std::ranges::sort(keys_, {}, [](const Key& key) { return std::tie(key.reversed, key.file); });
 }
 
 std::vector<std::string> ImageFinder::ending_in(std::string key, bool whole) const {

@@ -1,7 +1,7 @@
 // Finds the images that a list names: by a path, its end or an id, with or without an extension, in any letter case.
 #pragma once
 
-#include <unordered_set>
+#include <map>
 
 #include "shohin/datasets/folder.h"
 #include "shohin/datasets/problems.h"
@@ -23,7 +23,7 @@ class ImageFinder {
   /// The image that is named at `place`. If there is none or there are several, adds a problem and returns nothing.
   std::string take(std::string_view name, const Place& place, std::optional<Split>, Problems&);
   /// Counts the images that were not taken, in each folder from which some were.
-  void note_the_rest(Problems&) const;
+  void note_the_rest(Problems&);
 
  private:
   struct Key {
@@ -38,7 +38,7 @@ class ImageFinder {
   bool is_listed_ = false;
   std::vector<std::string> files_;
   std::vector<Key> keys_;
-  std::unordered_set<std::string> taken_;
+  std::map<std::string, std::vector<std::string>> taken_;  // Names, by their folder.
 };
 
 }  // namespace shohin

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <unordered_map>
 #include <utility>
 
 #include "shohin/core/random.h"
@@ -40,13 +39,17 @@ std::vector<Family> families_of(const Samples& samples, std::vector<Key>& keys) 
     while (heads[i] != i) i = heads[i] = heads[heads[i]];
     return i;
   };
-  std::unordered_map<Key, Index> first_with;
+  std::vector<std::pair<Key, Index>> ties;
   for (Index i = 0; i < std::ssize(samples); ++i) {
-    const auto join = [&](Key key) { heads[head_of(i)] = head_of(first_with.emplace(key, i).first->second); };
-    join(keys[i]);
-    if (const auto source = source_name(samples[i]); !source.empty()) join(keys[i] = digest(source));
-    if (!samples[i].group.empty()) join(keys[i] = digest("group " + samples[i].group));
+    ties.emplace_back(keys[i], i);
+    if (const auto source = source_name(samples[i]); !source.empty()) ties.emplace_back(keys[i] = digest(source), i);
+    if (!samples[i].group.empty()) ties.emplace_back(keys[i] = digest("group " + samples[i].group), i);
   }
+  std::ranges::sort(ties);
+  for (std::size_t t = 1; t < ties.size(); ++t) {
+    if (ties[t].first == ties[t - 1].first) heads[head_of(ties[t].second)] = head_of(ties[t - 1].second);
+  }
+
   std::vector<Family> families(samples.size());
   for (Index i = 0; i < std::ssize(samples); ++i) {
     Family& family = families[head_of(i)];
@@ -59,12 +62,13 @@ std::vector<Family> families_of(const Samples& samples, std::vector<Key>& keys) 
   return families;
 }
 
-std::map<Key, Split> pins_for_exact_shares(std::vector<Family>& families, const std::vector<Key>& keys, Shares shares) {
-  std::ranges::sort(families, {}, &Family::key);
+std::map<Key, Split> pins_for_exact_shares(const std::vector<Family>& families, const std::vector<Key>& keys,
+                                           Shares shares) {
   std::map<Index, std::vector<const Family*>> strata;
   for (const Family& family : families) strata[family.stratum].push_back(&family);
   std::map<Key, Split> pins;
-  for (const auto& [stratum, sorted] : strata) {
+  for (auto& [stratum, sorted] : strata) {
+    std::ranges::sort(sorted, {}, &Family::key);
     double total = 0;
     for (const Family* family : sorted) total += static_cast<double>(family->members.size());
     std::vector<Split> splits;
@@ -97,7 +101,7 @@ void cut_missing_splits(Dataset& dataset, bool keep_pins, int threads) {
   std::vector<Key> keys(samples.size());
   dataset.problems.append(problems_of_each(std::ssize(samples), threads,
                                            [&](Index i, Problems&) { keys[i] = content_digest(samples[i]); }));
-  std::vector<Family> families = families_of(samples, keys);
+  const std::vector<Family> families = families_of(samples, keys);
   std::map<Key, Split>& pins = dataset.cut.pins;
   if (pins.empty() || (!keep_pins && std::ranges::none_of(keys, [&](Key key) { return pins.contains(key); })))
     pins = pins_for_exact_shares(families, keys, shares);
@@ -112,6 +116,8 @@ void cut_missing_splits(Dataset& dataset, bool keep_pins, int threads) {
     }
     for (const Index i : family.members) splits[i] = shares.cuts(split) ? split : kTrain;
   }
+  for (const Split split : {kTrain, kVal, kTest})
+    dataset.splits[split].reserve(dataset.splits[split].size() + std::ranges::count(splits, split));
   for (std::size_t i = 0; i < samples.size(); ++i) dataset.splits[splits[i]].push_back(std::move(samples[i]));
   for (const Split split : {kVal, kTest}) {
     if (!shares.cuts(split) || !dataset.splits[split].empty()) continue;

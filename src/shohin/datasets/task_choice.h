@@ -18,7 +18,8 @@ struct TaskChoice {
 struct Wanted {
   std::vector<TaskChoice> tasks;  // If empty, all that look like tasks.
   std::string group;
-  bool by_model = false;  // A lone task then matches a lone task of any name, and the group's column may be missing.
+  bool group_is_inherited = false;  // Its column may then be missing.
+  bool by_model = false;            // A lone task then matches a lone task of any name.
   int threads = 1;
 
   /// The choice that has this name, in any letter case, or null.

@@ -22,7 +22,7 @@ namespace {
 Dataset read_data(const TrainRequest& request, Cut cut) {
   cut.val_fraction = request.val_fraction.value_or(cut.val_fraction);
   cut.group = request.group.value_or(cut.group);
-  Dataset dataset = open_dataset(request.data, {cut, request.tasks, request.cache.threads});
+  Dataset dataset = open_dataset(request.data, {cut, request.tasks, request.cache.threads, !request.group});
   Samples& samples = dataset.splits[kTrain];
   if (samples.empty()) throw InputError("{}: it has no training images", request.data);
   if (request.val_fraction && dataset.has_own_val)

@@ -77,6 +77,7 @@ void LabelTally::add(const LabelTally& other) {
 std::vector<Balance> inspect(Dataset& dataset, int threads) {
   std::vector<Balance> balances(dataset.tasks.size());
   std::vector<Sighting> sightings;
+  sightings.reserve(dataset.splits[kTrain].size() + dataset.splits[kVal].size() + dataset.splits[kTest].size());
   for (const Split split : {kTrain, kVal, kTest}) {
     for (const Sample& sample : dataset.splits[split]) sightings.push_back({&sample, split});
     for (std::size_t t = 0; t < balances.size(); ++t) {
@@ -129,12 +130,12 @@ std::vector<std::vector<std::string>> balance_rows(const Task& task, const Balan
   add_row("(labelled)", [&](Tally t) { return count(t.known); });
   if (std::ranges::any_of(balance, [](Tally t) { return t.unknown > 0; }))
     add_row(task.is_dense() ? "(void)" : "(unknown)", [&](Tally t) { return count(t.unknown); });
-  if (task.has_classes()) {
+  if (!task.classes.empty()) {
     add_row("(commonest class)", [](Tally t) {
       return fmt::format("{:.1f}%",
                          100 * static_cast<double>(std::ranges::max(t.classes)) / static_cast<double>(t.known));
     });
-  } else {
+  } else if (!task.has_classes()) {
     add_row("(least)", [&](Tally t) { return real(t.least); });
     add_row("(mean)", [&](Tally t) { return real(t.sum / static_cast<double>(t.known)); });
     add_row("(most)", [&](Tally t) { return real(t.most); });

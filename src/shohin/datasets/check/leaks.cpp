@@ -1,6 +1,7 @@
 #include "shohin/datasets/check/leaks.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "shohin/core/random.h"
@@ -28,11 +29,20 @@ bool look_alike(const Sighting& a, const Sighting& b) {
   return false;
 }
 
-/// All flat images look alike.
-bool has_contrast(const Sighting& sighting) {
-  constexpr int kLeast = 32;
-  const auto [darkest, brightest] = std::ranges::minmax(sighting.thumbnail);
-  return brightest - darkest >= kLeast;
+/// An image and its mirror image have the same.
+std::array<std::uint64_t, Sighting::kLooks> looks_of(std::span<const std::uint8_t> thumbnail) {
+  constexpr int kMargin = 4;  // Or noise would decide between two pixels of a plain background.
+  static const auto pixels = [] {
+    Random random(0, "leaks");
+    std::array<Index, Sighting::kLooks * 64 * 2> drawn{};
+    for (Index& pixel : drawn) pixel = random.integer(0, kSide * kSide - 1);
+    return drawn;
+  }();
+  const auto both_sides = [&](std::size_t i) { return thumbnail[pixels[i]] + thumbnail[mirrored(pixels[i])]; };
+  std::array<std::uint64_t, Sighting::kLooks> looks{};
+  for (std::size_t bit = 0; 2 * bit < pixels.size(); ++bit)
+    looks[bit / 64] = 2 * looks[bit / 64] + (both_sides(2 * bit) > both_sides(2 * bit + 1) + kMargin);
+  return looks;
 }
 
 class LeakFinder {
@@ -54,25 +64,16 @@ class LeakFinder {
     for_equal(key_of, [&](Index first, Index other) { match(first, other, how); });
   }
 
-  /// Sorts by which of two pixels is brighter, for many pairs, and compares neighbours. Noise parts two copies in some
-  /// of the orders, but seldom in all.
+  /// Sorts by each of the looks, and compares neighbours. Noise parts two copies in some orders, but seldom in all.
   void match_looks() {
-    constexpr int kOrders = 6;
-    constexpr int kBits = 40;
     constexpr std::size_t kNeighbours = 8;
-    Random random(0, "leaks");
-    for (int order = 0; order < kOrders; ++order) {
-      std::array<std::pair<Index, Index>, kBits> pairs;
-      for (auto& pair : pairs) pair = {random.integer(0, kSide * kSide - 1), random.integer(0, kSide * kSide - 1)};
-      const Keyed keyed = sorted_by([&](const Sighting& s) {
-        const auto both_sides = [&](Index pixel) { return s.thumbnail[pixel] + s.thumbnail[mirrored(pixel)]; };
-        constexpr int kMargin = 4;  // Or noise would decide between two pixels of a plain background.
-        std::uint64_t key = 0;
-        for (const auto& [a, b] : pairs) key = 2 * key + (both_sides(a) > both_sides(b) + kMargin);
-        return has_contrast(s) ? std::optional(key) : std::nullopt;
-      });
+    constexpr int kMostBitsApart = 6;
+    for (std::size_t order = 0; order < Sighting::kLooks; ++order) {
+      const Keyed keyed =
+          sorted_by([&](const Sighting& s) { return s.looks ? std::optional((*s.looks)[order]) : std::nullopt; });
       for (std::size_t i = 0; i < keyed.size(); ++i) {
         for (std::size_t j = i + 1; j < std::min(i + 1 + kNeighbours, keyed.size()); ++j) {
+          if (std::popcount(keyed[i].first ^ keyed[j].first) > kMostBitsApart) continue;
           const auto [first, other] = std::minmax(keyed[i].second, keyed[j].second);
           if (look_alike(sightings_[first], sightings_[other])) match(first, other, "looks the same as");
         }
@@ -141,6 +142,9 @@ std::optional<std::uint64_t> key_of(std::string_view name) {
 void Sighting::look_at(const Image& image) {
   digest = shohin::digest(image.pixels) + image.size.width;
   Preprocessing{{kSide, kSide}, 1}.fit(image, thumbnail);
+  constexpr int kLeastContrast = 32;
+  const auto [darkest, brightest] = std::ranges::minmax(thumbnail);
+  if (brightest - darkest >= kLeastContrast) looks = looks_of(thumbnail);
 }
 
 void note_twins_and_leaks(std::span<const Sighting> sightings, Problems& problems) {

@@ -10,11 +10,14 @@ namespace shohin {
 /// What is kept of a sample's image to know it again.
 struct Sighting {
   static constexpr Index kSide = 16;
+  static constexpr std::size_t kLooks = 6;
 
   const Sample* sample;
   Split split;
   std::optional<std::uint64_t> digest;  // Of its pixels, if they could be decoded.
   std::array<std::uint8_t, kSide * kSide> thumbnail{};
+  /// Each bit says which of two of its pixels is brighter, so copies differ in few. Nothing for a flat image.
+  std::optional<std::array<std::uint64_t, kLooks>> looks;
 
   void look_at(const Image&);
 };

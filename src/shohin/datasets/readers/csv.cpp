@@ -25,28 +25,33 @@ std::set<Index> probed_rows(const Table& table) {
 }
 
 /// The column that names the most different images. A row's number may be an image's name too, so titles count as well.
-std::optional<Index> image_column(const Table& table, const fs::path& file, ImageFinder& finder) {
+template <class NamesImage>
+std::optional<Index> best_column(const Table& table, NamesImage names_image) {
   constexpr Index kForTitle = 2 * kProbedRows;
-  for (const bool by_path : {true, false}) {
-    std::vector<std::set<std::string_view>> names;
-    std::vector<Index> scores;
-    for (const Index row : probed_rows(table)) {
-      const Index width = std::min(table.width(row), kMostColumns);
-      if (std::ssize(names) < width) names.resize(width), scores.resize(width);
-      for (Index c = 0; c < width; ++c) {
-        const std::string_view cell = table.cell(row, c);
-        if (by_path ? !finder.at_path(cell, file).empty() : !finder.matches(cell, file).empty()) {
-          names[c].insert(cell);
-        } else if (names[c].empty() && has_word(cell, "image img file filename path photo id")) {
-          scores[c] = has_word(cell, "image img file filename photo") ? 2 * kForTitle : kForTitle;
-        }
-      }
+  const std::set<Index> rows = probed_rows(table);
+  Index width = 0;
+  for (const Index row : rows) width = std::max(width, std::min(table.width(row), kMostColumns));
+  std::optional<Index> best;
+  for (Index c = 0, best_score = 0; c < width; ++c) {
+    std::set<std::string_view> names;
+    Index for_title = 0;
+    for (const Index row : rows) {
+      const std::string_view cell = table.cell(row, c);
+      if (names_image(cell)) names.insert(cell);
+      if (names.empty() && has_word(cell, "path id")) for_title = kForTitle;
+      if (names.empty() && has_word(cell, "image img file filename photo")) for_title = 2 * kForTitle;
     }
-    for (std::size_t c = 0; c < names.size(); ++c) scores[c] = names[c].empty() ? 0 : scores[c] + std::ssize(names[c]);
-    if (const auto best = std::ranges::max_element(scores); best != scores.end() && *best > 0)
-      return best - scores.begin();
+    const Index score = names.empty() ? 0 : for_title + std::ssize(names);
+    if (score > best_score) best_score = score, best = c;
   }
-  return std::nullopt;
+  return best;
+}
+
+/// Plain paths are tried first, because they need no listing of the folders.
+std::optional<Index> image_column(const Table& table, const fs::path& file, ImageFinder& finder) {
+  const auto by_path = best_column(table, [&](std::string_view cell) { return !finder.at_path(cell, file).empty(); });
+  return by_path ? by_path
+                 : best_column(table, [&](std::string_view cell) { return !finder.matches(cell, file).empty(); });
 }
 
 class CsvFile {

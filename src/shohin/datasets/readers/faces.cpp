@@ -31,7 +31,9 @@ struct Attribute {
   }
 };
 
-bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 /// age_gender_race_time, where the time starts with a date.
 bool has_utkface_name(const fs::path& file) {

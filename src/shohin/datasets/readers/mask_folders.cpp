@@ -56,7 +56,8 @@ class MaskReader {
     if (tasks_.empty()) return std::nullopt;
     Dataset dataset{.format = "image and mask folders"};
     dataset.is_split = std::ranges::any_of(rows_, [](const Row& row) { return row.split.has_value(); });
-    std::ranges::stable_sort(rows_, {}, [](const Row& row) { return row.split.value_or(kTrain); });
+    std::ranges::sort(
+        rows_, {}, [](const Row& row) { return std::pair(row.split.value_or(kTrain), std::string_view(row.image)); });
     for (Row& row : rows_) {
       row.labels.resize(tasks_.size());
       dataset.splits[row.split.value_or(kTrain)].push_back(

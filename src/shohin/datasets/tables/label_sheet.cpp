@@ -50,9 +50,9 @@ Dataset LabelSheet::into_dataset(std::string format, const std::string& source, 
     throw InputError("{}: no row has an image that is there{}", source,
                      causes.empty() ? "" : "\n  " + causes.back().to_string());
   }
-  Column* group = wanted.group.empty() ? nullptr
-                  : wanted.by_model    ? find(wanted.group)
-                                       : &require(wanted.group, source);
+  Column* group = wanted.group.empty()        ? nullptr
+                  : wanted.group_is_inherited ? find(wanted.group)
+                                              : &require(wanted.group, source);
   if (group) group->why_ignored = "it is the --group";
   for (Column& column : columns_) {
     if (!column.kind) column.infer();
@@ -63,6 +63,7 @@ Dataset LabelSheet::into_dataset(std::string format, const std::string& source, 
   Dataset dataset{.format = std::move(format), .is_split = splits_[0].has_value()};
   dataset.cut.group = group ? wanted.group : "";
   for (const LabelledRows& rows : tasks) dataset.tasks.push_back(rows.task);
+  dataset.splits[kTrain].reserve(images_.size());
   for (Index row = 0; row < std::ssize(images_); ++row) {
     Sample sample{.file = std::move(images_[row]), .stratum = stratum[row]};
     for (const LabelledRows& rows : tasks) sample.labels.push_back(rows.labels[row]);

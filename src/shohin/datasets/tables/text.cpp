@@ -43,7 +43,8 @@ std::string read_text(const std::filesystem::path& path, Problems& problems) {
   const Bytes bytes = read_file(path, kLargestTextFile);
   const std::string encoding = encoding_of(as_text(bytes));
   std::string text;
-  icu::UnicodeString(as_text(bytes).data(), static_cast<int>(bytes.size()), encoding.c_str()).toUTF8String(text);
+  icu::UnicodeString(reinterpret_cast<const char*>(bytes.data()), static_cast<int>(bytes.size()), encoding.c_str())
+      .toUTF8String(text);
   if (encoding.empty() || text.find('\0') != std::string::npos)
     throw InputError("{}: it is not text, or its encoding cannot be told; save it as UTF-8", path.string());
   if (!encoding.starts_with("UTF") || text.find("\ufffd") != std::string::npos)
