@@ -110,7 +110,7 @@ class CsvFile {
     for (Index row = 0; row < std::min(kProbedRows, table_.rows()); ++row) {
       const std::string_view image = table_.cell(row, *images_);
       if (has_image_extension(image) || !finder.matches(image, path).empty()) break;
-      Index titles = 0;
+      Index titles = image.find_first_of("0123456789/") == std::string_view::npos ? 0 : -1;  // That is an id.
       for (Index c = 0; c < std::min(table_.width(row), kMostColumns); ++c) {
         const std::string_view cell = table_.cell(row, c);
         titles += !cell.empty() && !to_number(cell) && std::ranges::none_of(probed, [&](Index below) {
