@@ -126,6 +126,14 @@ TEST_CASE("bench says where its energy figures come from, and none is zero") {
   shell.check_bad_call(bench + " --watts 0", "--watts");
 }
 
+TEST_CASE("without a GPU, asking for one is an error, and a GPU's settings can be run on the CPU") {
+  const Shell shell;
+  setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  shell.write("gpu.toml", "device = \"cuda\"\nprecision = \"tf32\"\n");
+  shell.check_bad_call("info resnet9:0.1 --config gpu.toml", "use cpu");
+  CHECK(shell.run("info resnet9:0.1 --config gpu.toml --device cpu") == 0);
+}
+
 TEST_CASE("a wrong call or a bad file exits with 2, names the cause, and leaves no run folder") {
   const Shell shell;
   shell.write("typo.toml", "epoch = 3\n");

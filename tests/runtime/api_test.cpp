@@ -258,8 +258,13 @@ TEST_CASE("a wrong call gets a status that names the mistake, and leaves no stal
   check_bad(shohin_context_create(model.get(), &negative, &no_context), "threads");
   CHECK(no_context == nullptr);
   shohin_model* no_model = model.get();
-  const shohin_model_options unknown{.isa = "mmx"};
-  check_bad(shohin_model_open_memory(pixels.data(), pixels.size(), &unknown, &no_model), "'mmx'");
+  const auto open_with = [&](const shohin_model_options& options) {
+    return shohin_model_open_memory(pixels.data(), pixels.size(), &options, &no_model);
+  };
+  check_bad(open_with({.isa = "mmx"}), "'mmx'");
+  check_bad(open_with({.device = "gpu"}), "neither cpu nor cuda");
+  check_bad(open_with({.device = "cuda"}), "this build has no CUDA back end");
+  check_bad(open_with({.precision = "tf32"}), "needs the device cuda");
   check_bad(shohin_model_open(nullptr, nullptr, &no_model), "`path` is NULL");
   CHECK(no_model == nullptr);
 }
