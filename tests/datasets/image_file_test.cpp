@@ -7,6 +7,7 @@
 //
 #include <jpeglib.h>
 
+#include "shohin/datasets/label_map.h"
 #include "support/images.h"
 
 namespace shohin::test {
@@ -14,12 +15,19 @@ namespace {
 
 using namespace std::string_literals;
 
-/// Inserts an EXIF segment with nothing but an orientation.
-std::string with_orientation(std::string jpeg, char orientation) {
-  return jpeg.insert(2,
-                     "\xff\xe1\0\x22"
-                     "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
-                         orientation + "\0\0\0\0\0\0"s);
+/// 26 bytes, with nothing but an orientation.
+std::string exif_of(char orientation) {
+  return "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + "\0\0\0\0\0\0"s;
+}
+
+std::string jpeg_with(const std::string& exif, const Image& image) {
+  return jpeg_of(image).insert(2, "\xff\xe1\0\x22"s + "Exif\0\0"s + exif);
+}
+
+/// After the pixels. The decoders ignore the checksum of a chunk that they can do without.
+std::string png_with(const std::string& exif, const Image& image) {
+  std::string png = png_of(image);
+  return png.insert(png.size() - 12, "\0\0\0\x1a"s + "eXIf" + exif + "none");
 }
 
 /// 64x32 of one colour, given as the values of a pixel.
@@ -53,17 +61,30 @@ std::string progressive_jpeg(Image image) {
 
 std::string webp_of(const Image& image) {
   std::uint8_t* bytes = nullptr;
-  const std::size_t size = WebPEncodeLosslessRGB(image.pixels.data(), 64, 32, 64 * 3, &bytes);
+  const auto width = static_cast<int>(image.size.width);
+  const std::size_t size =
+      WebPEncodeLosslessRGB(image.pixels.data(), width, static_cast<int>(image.size.height), width * 3, &bytes);
   std::string file(as_text({bytes, size}));
   WebPFree(bytes);
   return file;
 }
 
-void write_heic(const Image& image, const std::filesystem::path& path) {
+/// In the extended layout, which states the size again. For tiny images.
+std::string webp_with(const std::string& exif, const Image& image) {
+  const auto little_endian = [](std::size_t number, std::size_t bytes) {
+    return static_cast<char>(number) + std::string(bytes - 1, 0);
+  };
+  const std::string body = "WEBPVP8X\x0a\0\0\0\x08\0\0\0"s + little_endian(image.size.width - 1, 3) +
+                           little_endian(image.size.height - 1, 3) + webp_of(image).substr(12) + "EXIF" +
+                           little_endian(exif.size(), 4) + exif;
+  return "RIFF" + little_endian(body.size(), 4) + body;
+}
+
+void write_heif(const Image& image, heif_compression_format format, const std::filesystem::path& path) {
   heif_init(nullptr);
   heif_context* context = heif_context_alloc();
   heif_encoder* encoder = nullptr;
-  REQUIRE(heif_context_get_encoder_for_format(context, heif_compression_HEVC, &encoder).code == heif_error_Ok);
+  REQUIRE(heif_context_get_encoder_for_format(context, format, &encoder).code == heif_error_Ok);
   heif_encoder_set_lossy_quality(encoder, 95);
   heif_image* planes = nullptr;
   heif_image_create(64, 32, heif_colorspace_RGB, heif_chroma_interleaved_RGB, &planes);
@@ -78,14 +99,15 @@ void write_heic(const Image& image, const std::filesystem::path& path) {
   heif_context_free(context);
 }
 
-TEST_CASE("progressive, CMYK, WebP and HEIC images give their colours, and are refused when cut short") {
+TEST_CASE("progressive, CMYK, WebP, HEIC and AVIF images give their colours, and are refused when cut short") {
   const ScratchFolder folder;
   const Image orange = plain({200, 100, 50});
   folder.write("progressive", progressive_jpeg(orange));
   folder.write("cmyk", progressive_jpeg(plain({200, 100, 50, 255})));  // JPEG stores inks inverted.
   folder.write("webp", webp_of(orange));
-  write_heic(orange, folder / "heic");
-  for (const char* name : {"progressive", "cmyk", "webp", "heic"}) {
+  write_heif(orange, heif_compression_HEVC, folder / "heic");
+  write_heif(orange, heif_compression_AV1, folder / "avif");
+  for (const char* name : {"progressive", "cmyk", "webp", "heic", "avif"}) {
     INFO(std::string(name));
     const Image image = read_image(folder / name);
     CHECK(image.size == orange.size);
@@ -123,7 +145,7 @@ TEST_CASE("a 16-bit image is read by its high bytes, unless they are all zero") 
   check_refused([&] { read_image(folder.write("a.png", grey16({0, 99}))); }, "only the lowest 8 of its 16 bits");
 }
 
-TEST_CASE("all eight EXIF orientations are turned upright") {
+TEST_CASE("all eight EXIF orientations are turned upright, in photos and in masks") {
   // Stored as   0 1 2
   //             3 4 5   in grey levels of 40.
   Image stored{{3, 2}, 3, {}};
@@ -131,11 +153,20 @@ TEST_CASE("all eight EXIF orientations are turned upright") {
   const ScratchFolder folder;
   for (char orientation = 1;
        const std::string expected : {"012345", "210543", "543210", "345012", "031425", "304152", "524130", "251403"}) {
-    const Image image = read_image(folder.write("a.jpg", with_orientation(jpeg_of(stored), orientation)));
-    std::string seen;
-    for (std::size_t i = 0; i < image.pixels.size(); i += 3) seen += std::to_string((image.pixels[i] + 20) / 40);
-    CHECK(seen == expected);
-    CHECK(image.size.width == (orientation++ < 5 ? 3 : 2));
+    const auto check = [&](const auto& values, ImageSize size) {
+      std::string seen;
+      for (std::size_t i = 0; i < values.size(); i += 3) seen += std::to_string((values[i] + 20) / 40);
+      CHECK(seen == expected);
+      CHECK(size.width == (orientation < 5 ? 3 : 2));
+    };
+    for (const auto encode : {jpeg_with, png_with, webp_with}) {
+      const auto file = folder.write("a", encode(exif_of(orientation), stored));
+      const Image image = read_image(file);
+      check(image.pixels, image.size);
+      const RawMap map = read_raw_map(file);
+      check(map.values, map.size);
+    }
+    ++orientation;
   }
 }
 

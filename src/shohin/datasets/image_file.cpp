@@ -1,6 +1,5 @@
 #include "shohin/datasets/image_file.h"
 
-#include <libexif/exif-data.h>
 #include <libheif/heif.h>
 #include <stb/stb_image.h>
 #include <webp/decode.h>
@@ -13,6 +12,7 @@
 #include <sstream>
 
 #include "shohin/core/error.h"
+#include "shohin/datasets/orientation.h"
 
 namespace shohin {
 namespace {
@@ -55,33 +55,6 @@ bool is_whole_netpbm(const Bytes& bytes) {
 /// The other decoders notice it themselves.
 bool is_left_to_decoder(const Bytes&) { return true; }
 
-int orientation_of(const Bytes& jpeg) {
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> exif(exif_data_new(), exif_data_unref);
-  exif_data_unset_option(exif.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // Which would invent missing tags.
-  exif_data_load_data(exif.get(), jpeg.data(), static_cast<unsigned>(jpeg.size()));
-  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
-  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-}
-
-Image upright(Image image, int orientation) {
-  if (orientation < 2 || orientation > 8) return image;
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  const auto [width, height] = image.size;
-  Image result{transposed ? ImageSize{height, width} : image.size, image.channels, Bytes(image.pixels.size())};
-  auto next = result.pixels.begin();
-  for (Index row = 0; row < result.size.height; ++row) {
-    for (Index column = 0; column < result.size.width; ++column) {
-      const auto [x, y] = transposed ? std::pair(row, column) : std::pair(column, row);
-      const Index from = (from_bottom ? height - 1 - y : y) * width + (from_right ? width - 1 - x : x);
-      for (Index c = 0; c < image.channels; ++c) *next++ = image.pixels[from * image.channels + c];
-    }
-  }
-  return result;
-}
-
 /// Whether a 16-bit image has something in it although its `high_bytes` are all zero.
 bool loses_everything(const Bytes& file, std::span<const stbi_uc> high_bytes) {
   if (std::ranges::max(high_bytes) > 0) return false;
@@ -122,7 +95,7 @@ Image decode_with_stb(const Bytes& bytes, const fs::path& path, std::string_view
     throw InputError("{}: it uses only the lowest 8 of its 16 bits, and would be read as black; save it with 8 bits",
                      path.string());
   }
-  return upright(opaque(pixels.get(), {width, height}, channels), format == "JPEG" ? orientation_of(bytes) : 1);
+  return opaque(pixels.get(), {width, height}, channels);
 }
 
 Image decode_webp(const Bytes& bytes, const fs::path& path, std::string_view format) {
@@ -208,7 +181,9 @@ Image read_image(const fs::path& path) {
     check_pixel_count({width, std::abs(Index{height})}, path);
   if (!format->is_whole(bytes))
     throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
-  return format->decode(bytes, path, format->name);
+  Image image = format->decode(bytes, path, format->name);
+  turn_upright(image.pixels, image.size, orientation_of(bytes));
+  return image;
 }
 
 void check_pixel_count(ImageSize size, const fs::path& path) {

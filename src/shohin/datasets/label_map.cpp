@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "shohin/datasets/image_file.h"
+#include "shohin/datasets/orientation.h"
 
 namespace shohin {
 namespace {
@@ -81,8 +82,10 @@ std::uint32_t RawMap::code(Index pixel) const {
 
 RawMap read_raw_map(const std::string& path) {
   const Bytes bytes = read_file(path, kLargestImageFile);
-  if (as_text(bytes).starts_with("\x89PNG")) return PngDecoder(path, bytes).decode();
-  return raw_map_of(read_image(path));
+  if (!as_text(bytes).starts_with("\x89PNG")) return raw_map_of(read_image(path));
+  RawMap map = PngDecoder(path, bytes).decode();
+  turn_upright(map.values, map.size, orientation_of(bytes));
+  return map;
 }
 
 LabelMap read_label_map(const DenseLabel& label) {
