@@ -112,5 +112,18 @@ TEST_CASE_FIXTURE(DataFolder, "an inspection counts pixels, and notices labels t
   check_problem(data, "note", "a.png: the upright image is 20x10, but its labels are for 2x4");
 }
 
+TEST_CASE("many classes of a few images each still fill val and test, and every class is trained on") {
+  for (const int each : {2, 4, 5}) {
+    const DataFolder folder;
+    for (int i = 0; i < 200; ++i) folder.write_images({fmt::format("class{}/{}.png", i / each, i)});
+    const Dataset data = open_dataset(folder.path(), DataOptions{});
+    CHECK(std::abs(counts(data)[kVal] - 20) <= 2);
+    CHECK(std::abs(counts(data)[kTest] - 40) <= 2);
+    std::set<float> trained;
+    for (const Sample& sample : data.splits[kTrain]) trained.insert(sample.labels[0]);
+    CHECK(std::ssize(trained) == 200 / each);
+  }
+}
+
 }  // namespace
 }  // namespace shohin::test

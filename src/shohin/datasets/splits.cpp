@@ -1,7 +1,9 @@
 #include "shohin/datasets/splits.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -67,14 +69,17 @@ std::map<Key, Split> pins_for_exact_shares(const std::vector<Family>& families, 
   std::map<Index, std::vector<const Family*>> strata;
   for (const Family& family : families) strata[family.stratum].push_back(&family);
   std::map<Key, Split> pins;
-  for (auto& [stratum, sorted] : strata) {
+  for (double small_strata = 0; auto& [stratum, sorted] : strata) {
     std::ranges::sort(sorted, {}, &Family::key);
     double total = 0;
     for (const Family* family : sorted) total += static_cast<double>(family->members.size());
+    // Small strata take turns to round up. If all rounded alike, many classes of four images would leave val empty.
+    constexpr double kSmall = 10;
+    const double within = total < kSmall ? std::fmod(0.5 + std::numbers::phi * small_strata++, 1) : 0.5;
     std::vector<Split> splits;
     for (double before = 0; const Family* family : sorted) {
       const auto size = static_cast<double>(family->members.size());
-      splits.push_back(shares.at((before + size / 2) / total));
+      splits.push_back(shares.at((before + size * within) / total));
       before += size;
     }
     if (std::ranges::count(splits, kTrain) == 0) splits[splits.size() / 2] = kTrain;
