@@ -107,7 +107,8 @@ void compare_command(Arguments arguments) {
     } else {
       const Model model = source.load_trained();
       model.require_answers();
-      Dataset dataset = open_dataset(data, model.tasks, model.cut, parser.threads());
+      Dataset dataset = open_for_scoring(model, data, split, parser.threads());
+      print_notes(dataset);
       json.update(Json::parse(to_json(evaluate(model, std::move(dataset), split, device, cache))));
     }
     comparison.add(models.size(), json);

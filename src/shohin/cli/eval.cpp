@@ -22,7 +22,7 @@ void eval_command(Arguments arguments) {
   const ModelSource source(options.name());
   const Model model = source.load_trained(options.settings());
   model.require_answers();
-  Dataset dataset = open_dataset(data, model.tasks, model.cut, parser.threads());
+  Dataset dataset = open_for_scoring(model, data, split, parser.threads());
   print_notes(dataset);
   print_evaluation(source.file, evaluate(model, std::move(dataset), split, parser.open_device(), cache), parser.json());
 }

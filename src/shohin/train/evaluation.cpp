@@ -27,6 +27,20 @@ Split most_independent(const Dataset& dataset) {
   return !dataset.splits[kTest].empty() ? kTest : !dataset.splits[kVal].empty() ? kVal : kTrain;
 }
 
+Dataset open_for_scoring(const Model& model, const std::string& location, std::string_view split, int threads) {
+  Dataset dataset = open_dataset(location, model.tasks, model.cut, threads);
+  std::size_t all = 0;
+  for (const Samples& samples : dataset.splits) all += samples.size();
+  const std::size_t scored = dataset.splits[most_independent(dataset)].size();
+  if (split.empty() && !dataset.is_split && scored < all) {
+    dataset.problems.note({location},
+                          "it has no splits, so it is cut as for training, and {} of its {} images are scored. If the "
+                          "model has seen none of them, give --split all",
+                          scored, all);
+  }
+  return dataset;
+}
+
 Evaluation evaluate(const Model& model, Dataset dataset, std::string split, const DevicePtr& device,
                     const CacheOptions& cache) {
   if (split.empty()) split = kSplitNames.at(most_independent(dataset));

@@ -16,6 +16,10 @@ inline constexpr std::string_view kAllSplits = "all";
 /// `test`, or else `val`, or else `train`.
 Split most_independent(const Dataset&);
 
+/// Opens the data for the model's tasks. If `split` is empty and Shohin cuts the data itself, a note says how much of
+/// it `evaluate` will score: new photos would otherwise seem to have been scored whole.
+Dataset open_for_scoring(const Model&, const std::string& location, std::string_view split, int threads);
+
 /// Scores a model on the split of this name, on kAllSplits or, if the name is empty, on the most independent split.
 /// The dataset must have been opened for the model's tasks.
 Evaluation evaluate(const Model&, Dataset, std::string split, const DevicePtr&, const CacheOptions&);
