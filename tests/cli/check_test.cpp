@@ -14,7 +14,7 @@ TEST_CASE("check gives the format, splits, tasks and problems, and fails on an e
 
   shell.write("colours/labels.csv", "image,kilos\nred/0.png,1.5\nred/1.png,heavy\nred/2.png,2.5\n");
   CHECK(shell.run("check colours/labels.csv --json") == 2);
-  const Json problem = Json::parse(shell.read("stdout"))["problems"].at(1);
+  const Json problem = Json::parse(shell.read("stdout"))["problems"].at(0);
   CHECK(problem["file"] == "colours/labels.csv");
   CHECK(problem["line"] == 3);
   CHECK(problem["severity"] == "error");

@@ -114,5 +114,40 @@ TEST_CASE("a mask and a depth map are learnt together, though some images lack o
   check_other_commands(shell, metrics);
 }
 
+TEST_CASE("all four kinds are learnt together from a table that names masks and maps") {
+  const Shell shell;
+  std::string table = "mask,image,colour,depth,side\n";
+  write_scenes(shell, [&](int i, const Scene& scene) {
+    const std::string mask = i % 7 == 0 ? "" : fmt::format("masks/{}.png", i);
+    const std::string depth = i % 7 == 1 ? "" : fmt::format("depth/{}.png", i);
+    if (!mask.empty()) shell.write("scenes/" + mask, png_of(scene.mask));
+    if (!depth.empty()) shell.write("scenes/" + depth, png_of(scene.depth));
+    table += fmt::format("{},images/{}.png,{},{},{}\n", mask, i, i % 2 == 0 ? "red" : "blue", depth, scene.side);
+  });
+  shell.write("scenes/labels.csv", table);
+  CHECK(shell.run("check scenes --out checked") == 0);
+  CHECK(shell.holds("checked/problems.csv", "it has no 'depth'"));
+  CHECK_FALSE(shell.holds("checked/problems.csv", "it has no 'colour'"));
+  const Json metrics = shell.json("train scenes" + kRecipe)["metrics"];
+  CHECK(metrics["colour"]["accuracy"] == 1);
+  CHECK(metrics["mask"]["miou"] > 0.9);
+  for (const char* task : {"side", "depth"})
+    CHECK(metrics[task]["mae"] < metrics[task]["baseline_mae"].get<double>() / 2);
+  check_other_commands(shell, metrics);
+}
+
+TEST_CASE("eval and compare say which images they leave unscored") {
+  const Shell shell;
+  shell.json("train colours --model resnet9:0.1 --epochs 1 --threads 1 --out run");
+  shell.write("colours/red/clip.mov", "not an image");
+  for (const std::string command : {"eval run colours", "compare run --data colours"}) {
+    shell.json(command);
+    CHECK(shell.holds("stderr", "8 of its 40 images are scored"));
+    CHECK(shell.holds("stderr", "clip.mov: left out"));
+  }
+  shell.json("eval run colours --split all");
+  CHECK_FALSE(shell.holds("stderr", "images are scored"));
+}
+
 }  // namespace
 }  // namespace shohin::test

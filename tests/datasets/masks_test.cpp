@@ -114,5 +114,34 @@ TEST_CASE_FIXTURE(DataFolder, "Taskonomy keeps 16 bits and its buildings whole, 
   }
 }
 
+TEST_CASE_FIXTURE(DataFolder, "a table's columns may name masks and maps, beside labels of whole images") {
+  write_images({"images/a.jpg", "images/b.jpg", "images/c.jpg"});
+  for (const char* name : {"masks/x.png", "masks/y.png", "more/z.png"}) write(name, grey({0, name[6] == 'x', 1}));
+  write("classes.txt", "grass\npet\n");
+  write("labels.csv",
+        "mask_file,photo,pet,heat,split\n"
+        "masks/y.png,b,dog,,test\n"
+        "masks/x.png,a,cat,more/z.png,train\n"
+        "masks/gone.png,c,cat,NA,train\n");
+  const Dataset data = read();
+  CHECK(tasks_of(data) == "pet:cat|dog mask_file:grass|pet");
+  CHECK(pixels_of(data, 1) == "0 1 1");
+  CHECK(data.splits[kTrain].at(1).maps.at(1).is_missing());
+  check_problem(data, "note", "labels.csv:4: 'mask_file' is taken as unknown: there is no image 'masks/gone.png'");
+  check_problem(data, "note", "'heat' (it names images");
+  CHECK(tasks_of(read("", "heat:segmentation,pet")) == "heat:0|1 pet:cat|dog");
+  CHECK(pixels_of(read("", "heat:segmentation,pet")) == "0 0 1");
+  CHECK(tasks_of(read("", "mask_file:dense_regression")) == "mask_file:dense_regression");
+  check_problem(read("", "pet:segmentation"), "error", "'pet' is for segmentation, but names no label");
+
+  write("labels.csv", "image,mask\nimages/a.jpg,masks/x.png\nimages/b.jpg,b.jpg\n");
+  check_problem(read(), "error", "labels.csv:3: 'b.jpg' in 'mask' is the row's own image");
+}
+
+TEST_CASE_FIXTURE(Scene, "a table that does not name the masks beside it is reported as unused") {
+  write("labels.csv", "image,mask\na.jpg,yes\n");
+  check_problem(with_mask(grey({0, 1})), "note", "labels.csv: not used");
+}
+
 }  // namespace
 }  // namespace shohin::test

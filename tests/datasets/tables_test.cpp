@@ -44,7 +44,7 @@ TEST_CASE_FIXTURE(Photos, "a column's kind is inferred, and --tasks chooses, ord
   check_problem(table(text), "note", "ignored, unless --tasks names them: 'id'");
   CHECK(tasks_of(table(text, "Grade:regression, age:classification,id")) == "grade:regression age:4|31|65 id:1|2|3");
   check_refused([&] { table(text, "size"); }, "no column 'size', only age, grade, code, id");
-  check_refused([&] { table(text, "age:segmentation"); }, "not for segmentation");
+  check_refused([&] { table(text, "age:detection"); }, "not for detection");
   check_refused([&] { table(text, "age:number"); }, "'number' is not classification");
   check_refused([&] { table(text, "age,AGE"); }, "twice");
 }

@@ -39,14 +39,14 @@ std::vector<std::string> ImageFinder::matches(std::string_view name, const fs::p
   return found;
 }
 
-std::string ImageFinder::take(std::string_view name, const Place& place, std::optional<Split> split,
-                              Problems& problems) {
+std::string ImageFinder::take(std::string_view name, const Place& place, std::optional<Split> split, Problems& problems,
+                              std::string_view if_absent) {
   std::vector<std::string> found = matches(name, place.file);
   if (found.size() > 1 && split) {
     const auto elsewhere = [&](const std::string& file) { return split_along(folder_of(file), root_) != split; };
     if (!std::ranges::all_of(found, elsewhere)) std::erase_if(found, elsewhere);
   }
-  if (found.empty()) problems.note(place, "left out: there is no image '{}'", name);
+  if (found.empty()) problems.note(place, "{}: there is no image '{}'", if_absent, name);
   if (found.size() > 1) problems.error(place, "'{}' may be {} or {}; give more of its path", name, found[0], found[1]);
   if (found.size() != 1) return "";
   const fs::path file = fs::path(found[0]).lexically_normal();

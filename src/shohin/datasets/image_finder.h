@@ -21,7 +21,9 @@ class ImageFinder {
   std::vector<std::string> matches(std::string_view name, const std::filesystem::path& list);
 
   /// The image that is named at `place`. If there is none or there are several, adds a problem and returns nothing.
-  std::string take(std::string_view name, const Place& place, std::optional<Split>, Problems&);
+  /// `if_absent` tells the user what follows from there being none.
+  std::string take(std::string_view name, const Place& place, std::optional<Split>, Problems&,
+                   std::string_view if_absent = "left out");
   /// Counts the images that were not taken, in each folder from which some were.
   void note_the_rest(Problems&);
 

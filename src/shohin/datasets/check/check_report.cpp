@@ -34,7 +34,8 @@ Image picture_of_map(const DenseLabel& file, const Task& task, const Image& imag
 
 Html labelled_figure(const Sample& sample, const std::vector<Task>& tasks) {
   constexpr std::size_t kMostLines = 6;
-  const Index side = tasks[0].kind == Task::Kind::detection ? 352 : tasks[0].is_dense() ? 256 : 128;
+  const bool has_maps = std::ranges::any_of(tasks, &Task::is_dense);
+  const Index side = tasks[0].kind == Task::Kind::detection ? 352 : has_maps ? 256 : 128;
   std::vector<Image> images{fitted(image_of(sample), side)};
   Html caption;
   for (std::size_t t = 0; t < tasks.size(); ++t) {
@@ -97,7 +98,8 @@ std::string check_page(const std::string& location, const Dataset& dataset, cons
   for (std::size_t t = 0; t < balances.size(); ++t) tables += balance_table(dataset.tasks[t], balances[t]);
   body += section("Labels", "", side_by_side(tables));
 
-  const bool is_large = dataset.tasks[0].is_dense() || dataset.tasks[0].kind == Task::Kind::detection;
+  const bool is_large =
+      std::ranges::any_of(dataset.tasks, &Task::is_dense) || dataset.tasks[0].kind == Task::Kind::detection;
   for (const Split split : {kTrain, kVal, kTest}) {
     if (dataset.splits[split].empty()) continue;
     const Index count = (is_large ? 6 : 14) * Index{split == kTrain ? 2 : 1};

@@ -98,6 +98,7 @@ std::vector<Balance> inspect(Dataset& dataset, int threads) {
     sightings[i].look_at(image);
     if (sample.stated_size.width > 0) compare_shapes(image.size, sample.stated_size, sample.file, problems);
     for (std::size_t t = 0; t < sample.maps.size(); ++t) {
+      if (!dataset.tasks[t].is_dense()) continue;
       if (sample.maps[t].is_missing()) {
         problems.note({sample.file}, "it has no '{}'", dataset.tasks[t].name);
         continue;

@@ -24,34 +24,52 @@ std::set<Index> probed_rows(const Table& table) {
   return rows;
 }
 
+constexpr Index kForTitle = 2 * kProbedRows;  // Twice this for a title that says "image".
+
+struct Candidate {
+  std::optional<Index> column;
+  Index score = 0;
+};
+
 /// The column that names the most different images. A row's number may be an image's name too, so titles count as well.
-template <class NamesImage>
-std::optional<Index> best_column(const Table& table, NamesImage names_image) {
-  constexpr Index kForTitle = 2 * kProbedRows;
+template <class NamesImage, class RulesOut>
+Candidate best_column(const Table& table, NamesImage names_image, RulesOut title_rules_out) {
   const std::set<Index> rows = probed_rows(table);
   Index width = 0;
   for (const Index row : rows) width = std::max(width, std::min(table.width(row), kMostColumns));
-  std::optional<Index> best;
-  for (Index c = 0, best_score = 0; c < width; ++c) {
+  Candidate best;
+  for (Index c = 0; c < width; ++c) {
     std::set<std::string_view> names;
     Index for_title = 0;
     for (const Index row : rows) {
       const std::string_view cell = table.cell(row, c);
       if (names_image(cell)) names.insert(cell);
+      const bool is_heading = c == 0 && table.cell(row, 1).empty();  // Of the whole table.
+      if (names.empty() && !is_heading && !has_image_extension(cell) && title_rules_out(cell)) break;
       if (names.empty() && has_word(cell, "path id")) for_title = kForTitle;
       if (names.empty() && has_word(cell, "image img file filename photo")) for_title = 2 * kForTitle;
     }
     const Index score = names.empty() ? 0 : for_title + std::ssize(names);
-    if (score > best_score) best_score = score, best = c;
+    if (score > best.score) best = {c, score};
   }
   return best;
 }
 
-/// Plain paths are tried first, because they need no listing of the folders.
-std::optional<Index> image_column(const Table& table, const fs::path& file, ImageFinder& finder) {
-  const auto by_path = best_column(table, [&](std::string_view cell) { return !finder.at_path(cell, file).empty(); });
-  return by_path ? by_path
-                 : best_column(table, [&](std::string_view cell) { return !finder.matches(cell, file).empty(); });
+/// Masks and maps are images too, so a column with a label's title is the last resort. Plain paths are tried first,
+/// because they need no listing of the folders.
+std::optional<Index> image_column(const Table& table, const fs::path& file, ImageFinder& finder, const Wanted& wanted) {
+  const auto is_path = [&](std::string_view cell) { return !finder.at_path(cell, file).empty(); };
+  const auto is_name = [&](std::string_view cell) { return !finder.matches(cell, file).empty(); };
+  for (const bool any_title : {false, true}) {
+    const auto rules_out = [&](std::string_view title) {
+      return !any_title && (dense_kind_named(title) || wanted.find(title));
+    };
+    const Candidate by_path = best_column(table, is_path, rules_out);
+    if (by_path.score > kForTitle) return by_path.column;
+    const Candidate by_name = best_column(table, is_name, rules_out);
+    if (by_name.column) return by_path.column && by_name.score <= 2 * kForTitle ? by_path.column : by_name.column;
+  }
+  return std::nullopt;
 }
 
 class CsvFile {
@@ -59,14 +77,23 @@ class CsvFile {
   fs::path path;
   std::optional<Split> split;  // By its name or its folder's.
 
-  CsvFile(fs::path file, const fs::path& root, ImageFinder& finder)
+  CsvFile(fs::path file, const fs::path& root, ImageFinder& finder, const Wanted& wanted)
       : path(std::move(file)), split(split_along(path, root)), table_(Table::read_csv(path, problems_)) {
-    images_ = image_column(table_, path, finder);
+    images_ = image_column(table_, path, finder, wanted);
     if (images_) find_header(finder);
   }
 
   bool has_images() const { return images_.has_value(); }
   bool has_labels() const { return width_ > 1; }
+  bool has_maps() const {
+    for (Index c = 0; c < width_; ++c) {
+      if (c == images_ || !dense_kind_named(title(c))) continue;
+      for (Index row = header_ + 1; row < table_.rows(); ++row) {
+        if (has_image_extension(table_.cell(row, c))) return true;
+      }
+    }
+    return false;
+  }
 
   void add_to(LabelSheet& sheet, ImageFinder& finder) {
     sheet.problems.append(std::move(problems_));
@@ -165,6 +192,7 @@ class CsvFile {
 
 Dataset join(std::vector<CsvFile>& files, const fs::path& source, ImageFinder& finder, const Wanted& wanted) {
   LabelSheet sheet;
+  sheet.finder = &finder;
   const bool by_split = std::ranges::any_of(files, [](const CsvFile& f) { return f.split && f.has_labels(); });
   if (!by_split && std::ranges::count_if(files, &CsvFile::has_labels) > 1) {
     throw InputError("{} and {} both list images; give the one that is meant", files[0].path.string(),
@@ -179,28 +207,37 @@ Dataset join(std::vector<CsvFile>& files, const fs::path& source, ImageFinder& f
       file.add_to(sheet, finder);
     }
   }
-  finder.note_the_rest(sheet.problems);
   sheet.split_by_folders(finder.root());
-  return std::move(sheet).into_dataset("CSV", source, wanted);
+  Dataset dataset = std::move(sheet).into_dataset("CSV", source, wanted);
+  finder.note_the_rest(dataset.problems);
+  return dataset;
+}
+
+std::optional<Dataset> read_tables(const Folder& root, const Wanted& wanted, bool (CsvFile::*suffices)() const) {
+  ImageFinder finder(root.path);
+  std::vector<CsvFile> files;
+  for (const fs::path& path : root.files_near("csv tsv", "annotations labels metadata")) {
+    if (has_word(path.filename().native(), "submission")) continue;  // A competition's example, with made-up labels.
+    if (CsvFile file(path, root.path, finder, wanted); file.has_images()) files.push_back(std::move(file));
+  }
+  if (std::ranges::none_of(files, suffices)) return std::nullopt;
+  return join(files, root.path, finder, wanted);
 }
 
 }  // namespace
 
 std::optional<Dataset> read_csv(const Folder& root, const Wanted& wanted) {
-  ImageFinder finder(root.path);
-  std::vector<CsvFile> files;
-  for (const fs::path& path : root.files_near("csv tsv", "annotations labels metadata")) {
-    if (has_word(path.filename().native(), "submission")) continue;  // A competition's example, with made-up labels.
-    if (CsvFile file(path, root.path, finder); file.has_images()) files.push_back(std::move(file));
-  }
-  if (std::ranges::none_of(files, &CsvFile::has_labels)) return std::nullopt;
-  return join(files, root.path, finder, wanted);
+  return read_tables(root, wanted, &CsvFile::has_labels);
+}
+
+std::optional<Dataset> read_csv_with_maps(const Folder& root, const Wanted& wanted) {
+  return read_tables(root, wanted, &CsvFile::has_maps);
 }
 
 Dataset read_csv_file(const fs::path& path, const Wanted& wanted) {
   const fs::path root = root_around(path);
   ImageFinder finder(root);
-  std::vector<CsvFile> files{CsvFile(path, folder_of(path), finder)};
+  std::vector<CsvFile> files{CsvFile(path, folder_of(path), finder, wanted)};
   if (!files[0].has_images()) {
     throw InputError(
         "{}: no column names images that are in {} or below it. Cells must be separated by commas, "

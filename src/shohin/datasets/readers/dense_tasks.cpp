@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include "shohin/datasets/folder.h"
 #include "shohin/datasets/for_each_sample.h"
 #include "shohin/datasets/label_map.h"
 #include "shohin/datasets/tables/text.h"
@@ -98,6 +97,7 @@ void add_task(Dataset& dataset, DenseFiles files, int threads) {
   for (Samples& samples : dataset.splits) {
     for (Sample& sample : samples) {
       sample.labels.push_back(path->empty() ? kUnknown : 0);
+      sample.maps.resize(dataset.tasks.size());
       sample.maps.push_back({std::move(*path++), coding});
     }
   }
@@ -105,6 +105,22 @@ void add_task(Dataset& dataset, DenseFiles files, int threads) {
 }
 
 }  // namespace
+
+bool is_plain_mask_name(std::string_view name) {
+  return is_among(name, "masks mask labels label annotations segmentation segmentationclass seg gt");
+}
+
+std::optional<Task::Kind> dense_kind_named(std::string_view name) {
+  if (is_plain_mask_name(name) || has_word(name, "mask masks segmentation")) return Task::Kind::segmentation;
+  if (has_word(name, "depth depths normal normals edge edges shading heatmap heatmaps density"))
+    return Task::Kind::dense_regression;
+  return std::nullopt;
+}
+
+std::vector<std::string> listed_classes(const Folder& folder, Problems& problems) {
+  const auto list = folder.file("classes.txt labels.txt class_names.txt");
+  return list ? read_lines(*list, problems) : std::vector<std::string>{};
+}
 
 void add_dense_tasks(Dataset& dataset, std::vector<DenseFiles> tasks, const Wanted& wanted) {
   // If a wanted task is missing, all are added, for the message to list.

@@ -13,8 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kImageFolders = "images image imgs img jpegimages rgb";
-constexpr std::string_view kMaskFolders = "masks mask labels label annotations segmentation segmentationclass seg gt";
-constexpr std::string_view kValueWords = "depth depths normal normals edge edges shading heatmap heatmaps density";
 
 /// What an image and its labels have in common: "train/a" for train/A.jpg.png and for train/a_mask.png.
 std::string key_of(const fs::path& file, const fs::path& folder, bool without_last_word = false) {
@@ -54,6 +52,7 @@ class MaskReader {
 
   std::optional<Dataset> finish() {
     if (tasks_.empty()) return std::nullopt;
+    if (auto listed = read_csv_with_maps(root_, wanted_)) return listed;
     Dataset dataset{.format = "image and mask folders"};
     dataset.is_split = std::ranges::any_of(rows_, [](const Row& row) { return row.split.has_value(); });
     std::ranges::sort(
@@ -64,9 +63,13 @@ class MaskReader {
           {.file = row.image, .stratum = std::ranges::count(row.labels, "")});
       for (std::size_t t = 0; t < tasks_.size(); ++t) tasks_[t].paths.push_back(std::move(row.labels[t]));
     }
-    const auto list = root_.file("classes.txt labels.txt class_names.txt");
-    const auto classes = list ? read_lines(*list, problems_) : camvid_classes(rows_[0].image);
-    dataset.may_flip = !list && !classes.empty();
+    std::vector<std::string> classes = listed_classes(root_, problems_);
+    if (classes.empty()) {
+      classes = camvid_classes(rows_[0].image);
+      dataset.may_flip = !classes.empty();
+    }
+    for (const fs::path& table : root_.files_near("csv tsv"))
+      problems_.note({table}, "not used: to learn its labels too, give it a column that names the masks or maps");
     for (DenseFiles& task : tasks_) task.classes = task.name == "mask" ? classes : task.classes;
     dataset.problems = std::move(problems_);
     add_dense_tasks(dataset, std::move(tasks_), wanted_);
@@ -88,14 +91,13 @@ class MaskReader {
       return rows.equal_range(rows.contains(key) ? key : key_of(file, folder, true));
     };
     const auto is_orphan = [&](const fs::path& file) { return rows_of(file).first == rows_of(file).second; };
-    const bool is_mask = is_among(name, kMaskFolders) || has_word(name, "mask masks segmentation");
-    if (std::ranges::all_of(files, is_orphan) || !(is_mask || has_word(name, kValueWords) || wanted_.find(name)))
+    const std::optional<Task::Kind> kind = dense_kind_named(name);
+    if (std::ranges::all_of(files, is_orphan) || !(kind || wanted_.find(name)))
       return note_left_out(files, "not named like the images, or in a folder that --tasks does not name", problems_);
 
-    if (is_among(name, kMaskFolders) && !wanted_.find(name)) name = "mask";
+    if (is_plain_mask_name(name) && !wanted_.find(name)) name = "mask";
     const std::size_t task = std::ranges::find(tasks_, name, &DenseFiles::name) - tasks_.begin();
-    if (task == tasks_.size())
-      tasks_.push_back({name, is_mask ? Task::Kind::segmentation : Task::Kind::dense_regression});
+    if (task == tasks_.size()) tasks_.push_back({name, kind.value_or(Task::Kind::dense_regression)});
     Paths orphans;
     for (const fs::path& file : files) {
       const auto [first, last] = rows_of(file);

@@ -11,6 +11,8 @@ using Reader = std::optional<Dataset>(const Folder&, const Wanted&);
 
 Reader read_idx, read_cifar, read_class_folders;
 Reader read_csv, read_utkface, read_mtfl, read_celeba;
+/// Only tables that have a column of masks or maps. They say more than the folders in which those lie.
+Reader read_csv_with_maps;
 Reader read_mask_folders, read_taskonomy;
 Reader read_yolo, read_coco, read_voc;
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "shohin/datasets/image_file.h"
+#include "shohin/datasets/readers/dense_tasks.h"
 #include "shohin/datasets/sample.h"
 #include "shohin/datasets/tables/text.h"
 
@@ -71,6 +73,8 @@ void Column::set(Index row, std::string_view cell) {
 
 std::string_view Column::cell(Index row) const { return values_[row < std::ssize(cells_) ? cells_[row] : 0].text; }
 
+bool Column::is_unknown(Index row) const { return says_unknown(cell(row)); }
+
 Index Column::rarest_count() const {
   Index least = std::ssize(cells_);
   if (std::ssize(values_) - 1 > kFewClasses) return least;
@@ -97,7 +101,22 @@ Column::Numbers Column::numbers() const {
   return lead_of_point < 0 || (lead_of_point == 0 && has_commas && has_decimal_commas) ? by_comma : by_point;
 }
 
+bool Column::names_images() const {
+  Index lead = 0;
+  for (const Value& value : values_) {
+    if (!says_unknown(value.text)) lead += has_image_extension(value.text) ? value.count : -value.count;
+  }
+  return lead > 0;
+}
+
 void Column::infer() {
+  if (names_images()) {
+    const std::optional<Task::Kind> named = dense_kind_named(name);
+    kind = named.value_or(Task::Kind::dense_regression);
+    if (!named && why_ignored.empty())
+      why_ignored = "it names images, which may be for :segmentation or :dense_regression";
+    return;
+  }
   const Numbers parsed = numbers();
   std::set<double> numbers;
   Index filled = 0;

@@ -1,4 +1,4 @@
-// One column of labels, and what its cells turn out to be: numbers, classes or something else.
+// One column of labels, and what its cells turn out to be: numbers, classes, files or something else.
 #pragma once
 
 #include <optional>
@@ -28,6 +28,8 @@ class Column {
   /// Rows that are passed over are blank.
   void set(Index row, std::string_view cell);
   std::string_view cell(Index row) const;
+  /// Whether the cell is blank, or says "NA" or the like.
+  bool is_unknown(Index row) const;
 
   /// How many rows have the cell that the fewest have. Of a column with many classes, which no cut can keep in
   /// proportion, all rows.
@@ -51,6 +53,7 @@ class Column {
   };
 
   Numbers numbers() const;
+  bool names_images() const;
   std::vector<float> spread(const std::vector<float>& of_value, std::size_t rows) const;
 
   std::vector<Value> values_{Value{}};  // Each different cell once. The first is the blank one.

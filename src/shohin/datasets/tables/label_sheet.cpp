@@ -57,7 +57,7 @@ Dataset LabelSheet::into_dataset(std::string format, const std::string& source, 
   for (Column& column : columns_) {
     if (!column.kind) column.infer();
   }
-  const std::vector<LabelledRows> tasks = chosen_tasks(source, wanted);
+  auto [tasks, dense_tasks] = chosen_tasks(source, wanted);
   const std::vector<Index> stratum = strata(group);
 
   Dataset dataset{.format = std::move(format), .is_split = splits_[0].has_value()};
@@ -71,6 +71,7 @@ Dataset LabelSheet::into_dataset(std::string format, const std::string& source, 
     dataset.splits[splits_[row].value_or(kTrain)].push_back(std::move(sample));
   }
   dataset.problems = std::move(problems);
+  add_dense_tasks(dataset, std::move(dense_tasks), {.threads = wanted.threads});
   return dataset;
 }
 
@@ -86,39 +87,69 @@ Column& LabelSheet::require(std::string_view name, const std::string& source) {
   throw InputError("{}: it has no column '{}', only {}", source, name, fmt::join(names, ", "));
 }
 
-std::vector<LabelledRows> LabelSheet::chosen_tasks(const std::string& source, const Wanted& wanted) {
+LabelSheet::Tasks LabelSheet::chosen_tasks(const std::string& source, const Wanted& wanted) {
   std::vector<const Column*> usual;
   std::vector<std::string> ignored;
   for (const Column& column : columns_) {
     if (column.why_ignored.empty()) usual.push_back(&column);
     if (!column.why_ignored.empty()) ignored.push_back(fmt::format("'{}' ({})", column.name, column.why_ignored));
   }
-  std::vector<LabelledRows> tasks;
+  Tasks tasks;
   if (wanted.tasks.empty()) {
     if (!ignored.empty()) problems.note({source}, "ignored, unless --tasks names them: {}", fmt::join(ignored, ", "));
     if (usual.empty()) {
       throw InputError("{}: no column looks like a task; name one with --tasks. Ignored: {}", source,
                        fmt::join(ignored, ", "));
     }
-    for (const Column* column : usual) tasks.push_back(labels_of(*column, {}));
+    for (const Column* column : usual) add_task(tasks, *column, {});
   }
   for (const TaskChoice& choice : wanted.tasks) {
     const bool renamed = wanted.by_model && !find(choice.name);
     const bool can_merge = std::ranges::all_of(choice.merged, [&](const std::string& name) { return find(name); });
     if (!choice.merged.empty() && (!wanted.by_model || (renamed && can_merge))) {
-      tasks.push_back(merge(choice, source));
+      tasks.of_images.push_back(merge(choice, source));
     } else if (renamed && wanted.tasks.size() == 1 && usual.size() == 1) {
-      tasks.push_back(labels_of(*usual[0], choice.kind));
+      add_task(tasks, *usual[0], choice.kind);
     } else {
-      tasks.push_back(labels_of(require(choice.name, source), choice.kind));
+      add_task(tasks, require(choice.name, source), choice.kind);
     }
   }
   return tasks;
 }
 
-LabelledRows LabelSheet::labels_of(const Column& column, std::optional<Task::Kind> kind) {
-  return kind.value_or(*column.kind) == Task::Kind::regression ? column.as_numbers(places_, problems)
-                                                               : column.as_classes(places_, problems);
+void LabelSheet::add_task(Tasks& tasks, const Column& column, std::optional<Task::Kind> chosen) {
+  const Task::Kind kind = chosen.value_or(*column.kind);
+  if (finder && Task{.kind = kind}.is_dense()) {
+    tasks.of_pixels.push_back(files_of(column, kind));
+  } else if (kind == Task::Kind::regression) {
+    tasks.of_images.push_back(column.as_numbers(places_, problems));
+  } else {
+    tasks.of_images.push_back(column.as_classes(places_, problems));
+  }
+}
+
+DenseFiles LabelSheet::files_of(const Column& column, Task::Kind kind) {
+  DenseFiles files{column.name, kind};
+  const std::string if_absent = fmt::format("'{}' is taken as unknown", column.name);
+  for (const Split split : {kTrain, kVal, kTest}) {
+    for (Index row = 0; row < std::ssize(places_); ++row) {
+      if (splits_[row].value_or(kTrain) != split) continue;
+      std::string& path = files.paths.emplace_back();
+      if (!column.is_unknown(row))
+        path = finder->take(column.cell(row), places_[row], splits_[row], problems, if_absent);
+      if (path != images_[row]) continue;
+      problems.error(places_[row], "'{}' in '{}' is the row's own image; give more of the label's path",
+                     column.cell(row), column.name);
+      path.clear();
+    }
+  }
+  if (std::ranges::all_of(files.paths, &std::string::empty))
+    problems.error({places_[0].file}, "'{}' is for {}, but names no label that is in {} or below it", column.name,
+                   Task{.kind = kind}.kind_name(), finder->root().string());
+  // Of several columns of masks, nothing tells which one a list of classes is for.
+  if (column.kind == Task::Kind::segmentation && std::ranges::count(columns_, column.kind, &Column::kind) == 1)
+    files.classes = listed_classes(Folder(finder->root()), problems);
+  return files;
 }
 
 LabelledRows LabelSheet::merge(const TaskChoice& choice, const std::string& source) {

@@ -4,6 +4,8 @@
 #include <deque>
 #include <filesystem>
 
+#include "shohin/datasets/image_finder.h"
+#include "shohin/datasets/readers/dense_tasks.h"
 #include "shohin/datasets/tables/column.h"
 #include "shohin/datasets/task_choice.h"
 
@@ -12,6 +14,7 @@ namespace shohin {
 class LabelSheet {
  public:
   Problems problems;
+  ImageFinder* finder = nullptr;  // Of masks and maps, in a format whose cells may name them.
 
   /// The column of this name, in any letter case. It is added if it is new.
   Column& column(std::string_view name, std::optional<Task::Kind> = {});
@@ -26,10 +29,16 @@ class LabelSheet {
   Dataset into_dataset(std::string format, const std::string& source, const Wanted&) &&;
 
  private:
+  struct Tasks {
+    std::vector<LabelledRows> of_images;
+    std::vector<DenseFiles> of_pixels;
+  };
+
   Column* find(std::string_view name);
   Column& require(std::string_view name, const std::string& source);
-  std::vector<LabelledRows> chosen_tasks(const std::string& source, const Wanted&);
-  LabelledRows labels_of(const Column&, std::optional<Task::Kind>);
+  Tasks chosen_tasks(const std::string& source, const Wanted&);
+  void add_task(Tasks&, const Column&, std::optional<Task::Kind>);
+  DenseFiles files_of(const Column&, Task::Kind);
   LabelledRows merge(const TaskChoice&, const std::string& source);
   std::vector<Index> strata(const Column* group) const;
 
