@@ -53,6 +53,7 @@ shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp na
 add_library(shohin STATIC ${training})
 add_library(shohin::shohin ALIAS shohin)
 shohin_precompile(shohin)
+shohin_embed(shohin kShippedTrials shohin/nas/branches/trials.csv)
 shohin_embed(shohin kDigitsImages shohin/datasets/digits/images.idx)
 shohin_embed(shohin kDigitsLabels shohin/datasets/digits/labels.idx)
 target_include_directories(shohin SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${YAML_INCLUDE_DIR})

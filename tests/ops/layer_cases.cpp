@@ -7,7 +7,7 @@
 namespace shohin::test {
 namespace {
 
-const std::vector<Shape> kImages{{1, 3, 9, 21}, {3, 2, 7, 6}, {8, 5, 5, 8}, {32, 2, 18, 17}};
+const std::vector<Shape> kImages{{1, 3, 9, 21}, {1, 11, 3, 3}, {3, 2, 7, 6}, {8, 5, 5, 8}, {32, 2, 18, 17}};
 
 void add_pooling(const Shape& shape, Cases& cases) {
   for (const Pooling& p :

@@ -10,6 +10,7 @@ using Arguments = std::span<const char* const>;
 
 void check_command(Arguments);
 void train_command(Arguments);
+void search_command(Arguments);
 void eval_command(Arguments);
 void predict_command(Arguments);
 void compare_command(Arguments);

@@ -5,11 +5,12 @@
 #include "shohin/cli/commands.h"
 #include "shohin/cli/output.h"
 #include "shohin/devices/cpu.h"
+#include "shohin/train/budget.h"
 
 namespace shohin::cli {
 namespace {
 
-enum ExitCode : std::uint8_t { kDone = 0, kFault = 1, kBadInput = 2 };
+enum ExitCode : std::uint8_t { kDone = 0, kFault = 1, kBadInput = 2, kOverBudget = 3 };
 
 struct Command {
   std::string_view name, summary;
@@ -18,6 +19,7 @@ struct Command {
 
 constexpr Command kCommands[] = {{"check", "Say what is in a dataset, and what is wrong with it", check_command},
                                  {"train", "Train a network on a dataset", train_command},
+                                 {"search", "Find one small network for many tasks", search_command},
                                  {"eval", "Score a model on a dataset", eval_command},
                                  {"predict", "Run a model on images", predict_command},
                                  {"compare", "Set models side by side", compare_command},
@@ -70,6 +72,8 @@ int main(int argc, char** argv) {
     return kDone;
   } catch (const shohin::InputError& error) {
     return fail(kBadInput, error.what());
+  } catch (const shohin::BudgetError& error) {
+    return fail(kOverBudget, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     return fail(kBadInput, error.what());
   } catch (const std::bad_alloc&) {

@@ -55,12 +55,14 @@ void print_notes(const Dataset& dataset) {
     fmt::print(stderr, "note: {}\n", printable(problem.to_string()));
 }
 
+Json json_of_evaluation(const std::filesystem::path& model_path, const Evaluation& evaluation) {
+  Json result = Json::parse(to_json(evaluation));
+  result["model"] = model_path.string();
+  return result;
+}
+
 void print_evaluation(const std::filesystem::path& model_path, const Evaluation& evaluation, bool json) {
-  if (json) {
-    Json result = Json::parse(to_json(evaluation));
-    result["model"] = model_path.string();
-    return print_json(result);
-  }
+  if (json) return print_json(json_of_evaluation(model_path, evaluation));
   for (const TaskScore& score : evaluation.scores.tasks) {
     if (score.task().has_classes() && !score.verdicts().empty()) print_classes(score);
   }

@@ -20,6 +20,7 @@ std::string grouped(Index);
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
 
 void print_notes(const Dataset&);
+Json json_of_evaluation(const std::filesystem::path& model_path, const Evaluation&);
 void print_evaluation(const std::filesystem::path& model_path, const Evaluation&, bool json);
 
 }  // namespace shohin::cli

@@ -26,11 +26,11 @@ Number number_in(std::string_view word, Number least, Number most) {
 }
 
 /// A number and its unit, in any letter case.
-double quantity(const std::string& word, const std::map<std::string, double>& units, std::string_view wanted) {
+double quantity(const std::string& word, const std::map<std::string, double>& units, std::string_view wanted, double most = 1e6) {
   const std::size_t digits = std::min(word.find_first_not_of("0123456789."), word.size());
   const auto unit = units.find(lower_case(CLI::detail::trim_copy(word.substr(digits))));
   if (unit == units.end()) throw InputError("'{}' is not {}", word, wanted);
-  return unit->second * number_in(word.substr(0, digits), 0.001, 1e6);
+  return unit->second * number_in(word.substr(0, digits), 0.001, most);
 }
 
 }  // namespace
@@ -58,6 +58,16 @@ Kind<std::size_t> byte_count() {
   return {"SIZE", [](const std::string& word) {
             return static_cast<std::size_t>(
                 quantity(word, {{"kb", 0x1p10}, {"mb", 0x1p20}, {"gb", 0x1p30}}, "a size such as 512MB or 1.5GB"));
+          }};
+}
+
+Kind<Index> large_count() {
+  return {"COUNT", [](const std::string& word) -> Index {
+            // As the program prints them. Any other comma may be a decimal one, and is refused.
+            std::string digits = word;
+            std::erase(digits, ',');
+            const bool is_grouped = fmt::format("{}", fmt::group_digits(std::strtoll(digits.c_str(), nullptr, 10))) == word;
+            return std::llround(quantity(is_grouped ? digits : word, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}}, "a count such as 500k or 1.5M", 9e9));
           }};
 }
 

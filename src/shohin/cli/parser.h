@@ -32,6 +32,8 @@ Kind<std::vector<float>> reals(double least, double most);
 Kind<double> duration();
 /// "512MB", "1.5GB".
 Kind<std::size_t> byte_count();
+/// "250000", "250,000", "250k", "1.5M", "2G".
+Kind<Index> large_count();
 /// "32" or "320x240".
 Kind<ImageSize> image_size();
 /// The position of one of these words, in any letter case.
@@ -68,6 +70,7 @@ class Parser {
   /// An option's text, from there or from a file.
   std::optional<std::string> word_of(const std::string& name) const;
 
+  const std::string& name() const { return name_; }
   bool json() const { return json_; }
   int threads() const;
   DevicePtr open_cpu() const;

@@ -62,4 +62,9 @@ void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Sco
   show(fmt::format("epoch {:<4}{}{}\n", progress.epoch, status(progress), val ? summary(*val) : ""));
 }
 
+void ProgressDisplay::on_stage(const std::string& what) {
+  erase_bar();
+  show(printable(what) + '\n');
+}
+
 }  // namespace shohin::cli

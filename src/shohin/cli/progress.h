@@ -1,12 +1,11 @@
 // Shows a run on standard error: a bar on a terminal, plain lines otherwise.
 #pragma once
 
-#include "shohin/train/stopwatch.h"
-#include "shohin/train/trainer.h"
+#include "shohin/nas/workshop.h"
 
 namespace shohin::cli {
 
-class ProgressDisplay final : public Observer {
+class ProgressDisplay final : public SearchObserver {
  public:
   ProgressDisplay();
   ProgressDisplay(const ProgressDisplay&) = delete;
@@ -15,6 +14,7 @@ class ProgressDisplay final : public Observer {
 
   void on_step(const Progress&) override;
   void on_epoch(const Progress&, const std::optional<Scores>& val, bool kept) override;
+  void on_stage(const std::string& what) override;
 
  private:
   void erase_bar() const;

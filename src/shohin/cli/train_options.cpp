@@ -76,6 +76,8 @@ TrainOptions::TrainOptions(Parser& p) : parser_(p) {
   p.option("--mean", request_.normalisation.mean, reals(0, 1),
            "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
+  p.option("--max-params", w.budget.params, large_count(), "The most parameters that the model may have: 500k, 1.5M");
+  p.option("--max-macs", w.budget.macs, large_count(), "The most multiply-adds for one image");
   p.option("--limit", request_.limit, whole(2), "Train on only this many images");
   p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
            "Of the first weights, the order and the augmentation");
@@ -113,7 +115,7 @@ std::string TrainOptions::settings_of(const Session& session) const {
   if (request_.limit) text += fmt::format("limit = {}\n", *request_.limit);
   if (!request_.cache.folder.empty()) text += fmt::format("cache = {}\n", location(request_.cache.folder));
   // What is left open here is the data's or the machine's to decide.
-  for (const std::string option : {"tasks", "group", "data-memory", "threads", "device", "precision", "isa"}) {
+  for (const std::string option : {"tasks", "group", "max-params", "max-macs", "data-memory", "threads", "device", "precision", "isa"}) {
     if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, quoted(*word));
   }
   return text;

@@ -19,6 +19,11 @@ Index nonzeros(const Parameter& p) { return p.elements() - (p.rank() > 1 ? std::
 
 }  // namespace
 
+Cost& Cost::operator+=(const Cost& more) {
+  return *this = {params + more.params, nonzero_params + more.nonzero_params, macs + more.macs,
+                  nonzero_macs + more.nonzero_macs};
+}
+
 Summary summarise(const Tensors& outputs) {
   Summary summary;
   std::unordered_set<const Node*> counted;
@@ -35,10 +40,7 @@ Summary summarise(const Tensors& outputs) {
       cost.params += weight->elements();
       cost.nonzero_params += kept;
     }
-    summary.total.params += cost.params;
-    summary.total.nonzero_params += cost.nonzero_params;
-    summary.total.macs += cost.macs;
-    summary.total.nonzero_macs += cost.nonzero_macs;
+    summary.total += cost;
     if (!node.name.empty() || cost.macs > 0 || cost.params > 0)
       summary.layers.push_back({node.name, std::string(node.op->name()), t.shape(), cost});
   }

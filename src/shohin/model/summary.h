@@ -10,6 +10,8 @@ struct Cost {
   Index nonzero_params = 0;
   Index macs = 0;  // Of convolutions and matrix products.
   Index nonzero_macs = 0;
+
+  Cost& operator+=(const Cost&);
 };
 
 struct LayerSummary {

@@ -33,4 +33,8 @@ std::string csv_row(std::span<const std::string> cells) {
   return line.str() + '\n';
 }
 
+std::string_view text_of_cell(std::string_view cell) {
+  return cell.starts_with('\'') && is_formula(cell.substr(1)) ? cell.substr(1) : cell;
+}
+
 }  // namespace shohin

@@ -6,6 +6,7 @@
 
 #include "shohin/core/error.h"
 #include "shohin/model/summary.h"
+#include "shohin/nn/head.h"
 #include "shohin/nn/zoo.h"
 
 namespace shohin {
@@ -142,8 +143,16 @@ std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSi
   const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25
                         : c.images < 10000                                           ? 0.5
                                                                                      : 1;
-  const double width = std::max(kNarrowest, std::round(std::min(widest, useful) / kNarrowest) * kNarrowest);
-  return width == 1 ? family : fmt::format("{}:{}", family, width);
+  double width = std::max(kNarrowest, std::round(std::min(widest, useful) / kNarrowest) * kNarrowest);
+  const auto name = [&] { return width == 1 ? family : fmt::format("{}:{}", family, width); };
+  const auto fits = [&] {
+    const Graph network = find_in_zoo(name()).value().build(c.survey.channels, size.height, size.width, 2);
+    return wishes.budget.admits(summarise(with_new_heads(network, c.tasks, 0).outputs).total);
+  };
+  constexpr double kStep = 1.0 / 64;  // One channel of either family's first layer.
+  while ((wishes.budget.params || wishes.budget.macs) && width > kStep && !fits())
+    width -= width > 0.25 ? 4 * kStep : kStep;
+  return name();
 }
 
 Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize size, Index macs) {

@@ -7,6 +7,7 @@
 #include "shohin/datasets/image_cache.h"
 #include "shohin/optim/optimizer.h"
 #include "shohin/optim/rate_schedule.h"
+#include "shohin/train/budget.h"
 
 namespace shohin {
 
@@ -15,6 +16,7 @@ inline constexpr std::array kOptimizerNames{"sgd", "adam", "adamw"};  // In the 
 struct Recipe {
   Index epochs = 0;    // If 0, the run lasts
   double seconds = 0;  // this long, loading and scoring included.
+  Index steps = 0;     // If positive, it stands for both.
   Index batch = 64;
   OptimizerOptions optimizer;
   RateSchedule schedule;
@@ -34,6 +36,7 @@ struct Wishes {
   std::optional<RateSchedule::Decay> decay;
   std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay;
   std::optional<Augmentation> augmentation;
+  Budget budget;
   std::uint64_t seed = 0;
 };
 
@@ -52,7 +55,7 @@ struct Circumstances {
 ImageSize choose_size(const Circumstances&);
 /// For a network that was pretrained on images of the size `own`, where it takes `macs`.
 ImageSize choose_tuning_size(const Wishes&, const Circumstances&, ImageSize own, Index macs);
-/// A zoo name.
+/// A zoo name: the widest network that the budget admits, or else the narrowest.
 std::string choose_network(const Wishes&, const Circumstances&, ImageSize);
 /// `macs` are those of the network on one image.
 Recipe choose_recipe(const Wishes&, const Circumstances&, ImageSize, Index macs);

@@ -22,7 +22,7 @@ constexpr std::string_view kDefaultParent = "runs";
 bool is_partial(const fs::directory_entry& entry) {
   using R = RunFolder;
   const std::array files{R::kModelFile,   R::kCheckpointFile, R::kSettingsFile, R::kSplitsFile,
-                         R::kMetricsFile, R::kScoresFile,     R::kReportFile};
+                         R::kMetricsFile, R::kScoresFile,     R::kReportFile, R::kTrialsFile};
   return entry.path().extension() == ".partial" && std::ranges::count(files, entry.path().stem().stem().string()) > 0;
 }
 
@@ -95,7 +95,7 @@ RunFolder::RunFolder(fs::path path) : path_(std::move(path)), is_new_(false) {
 }
 
 RunFolder::~RunFolder() {
-  if (std::error_code ignored; is_new_ && !has(kCheckpointFile)) {
+  if (std::error_code ignored; is_new_ && !has(kCheckpointFile) && !has(kSearchFolder)) {
     for (const std::string_view file : {kSettingsFile, kSplitsFile}) fs::remove(path_ / file, ignored);
   }
   close(lock_);

@@ -19,6 +19,8 @@ class RunFolder {
   static constexpr std::string_view kMetricsFile = "metrics.csv";
   static constexpr std::string_view kScoresFile = "scores.json";
   static constexpr std::string_view kReportFile = "report.html";
+  static constexpr std::string_view kTrialsFile = "trials.csv";
+  static constexpr std::string_view kSearchFolder = "search";
 
   /// Throws an InputError unless a run on `data` may go into `path`, as the constructor takes it.
   /// A new run never overwrites an old one, and never writes into its dataset.

@@ -98,8 +98,11 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   circumstances.weight_scale = weight_scale(model_.network, start.new_head());
   Preprocessing& preprocessing = model_.preprocessing;
   const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
-  recipe_ =
-      choose_recipe(request.wishes, circumstances, preprocessing.size, summarise(model_.network({image})).total.macs);
+  const Cost cost = summarise(model_.network({image})).total;
+  request.wishes.budget.require(
+      cost, fmt::format("{} at {}x{}", model_.architecture, preprocessing.size.width, preprocessing.size.height),
+      "choose a narrower --model or a smaller --size");
+  recipe_ = choose_recipe(request.wishes, circumstances, preprocessing.size, cost.macs);
 
   cache_images(request.cache);
   for (std::size_t t = 0; !start.keeps_heads() && t < model_.tasks.size(); ++t)
@@ -107,6 +110,11 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
   complete_normalisation(preprocessing, request.normalisation, request.data);
   model_.check();
+}
+
+void Session::use_network(Graph network, Html report) {
+  model_.network = std::move(network);
+  search_report_ = std::move(report);
 }
 
 void Session::cache_images(CacheOptions options) {
@@ -141,12 +149,12 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
   const Split split = most_independent(dataset_);
   Recipe remaining = recipe_;
   // However slow the loading was, an untrained model would help nobody.
-  remaining.seconds = std::max(recipe_.seconds - clock_.seconds(), recipe_.seconds / 2);
+  remaining.seconds = std::max(recipe_.seconds - earlier_seconds_ - clock_.seconds(), recipe_.seconds / 2);
   Trainer trainer(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_);
   if (folder.has(RunFolder::kCheckpointFile)) trainer.resume(load_checkpoint(folder / RunFolder::kCheckpointFile));
   folder.write_splits(dataset_);
   try {
-    if (!train_and_save(trainer, folder, observer, should_stop)) {
+    if (!train_and_save(trainer, observer, should_stop, [&] { save(trainer, folder); })) {
       write_report(folder, trainer, fmt::format("stopped after {} epochs", trainer.epochs().size()));
       return std::nullopt;
     }
@@ -171,27 +179,6 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
   }
 }
 
-bool Session::train_and_save(Trainer& trainer, const RunFolder& folder, Observer& observer,
-                             const std::function<bool()>& should_stop) const {
-  constexpr double kWorkPerSave = 50;  // So that saving takes 2% of the run at most.
-  constexpr double kSecondsWithinAnEpoch = 60;
-  Stopwatch since_save;
-  double cost_of_saving = 0;
-  while (!trainer.finished()) {
-    const std::size_t epochs = trainer.epochs().size();
-    trainer.step(observer);
-    if (trainer.finished()) break;
-    const bool stops = should_stop();
-    const bool is_due = trainer.epochs().size() > epochs || since_save.seconds() > kSecondsWithinAnEpoch;
-    if (!stops && !(is_due && since_save.seconds() > kWorkPerSave * cost_of_saving)) continue;
-    since_save = {};
-    save(trainer, folder);
-    cost_of_saving = std::exchange(since_save, {}).seconds();
-    if (stops) return false;
-  }
-  return true;
-}
-
 void Session::save(Trainer& trainer, const RunFolder& folder) const {
   try {
     folder.save(trainer.state(), model_.tasks);
@@ -210,6 +197,7 @@ void Session::write_report(const RunFolder& folder, const Trainer& trainer, cons
   for (const Problem& problem : dataset_.problems.abridged(1)) lines.emplace_back("note", problem.to_string());
   Html body = facts(lines);
   if (evaluation) body += summary_section(*evaluation);
+  body += search_report_;
   body += curves_section(model_.tasks, trainer.epochs());
   if (const Split split = most_independent(dataset_); evaluation)
     body += task_sections(model_, evaluation->scores, images_[split], dataset_.splits[split], device_);

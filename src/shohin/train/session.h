@@ -1,6 +1,7 @@
 // From a dataset and a user's wishes to a trained, saved and scored model.
 #pragma once
 
+#include "shohin/report/html.h"
 #include "shohin/train/evaluation.h"
 #include "shohin/train/run_folder.h"
 #include "shohin/train/trainer.h"
@@ -21,15 +22,21 @@ struct TrainRequest {
 /// A run with its images decoded and every choice made.
 class Session {
  public:
-  /// A time limit counts from here.
+  /// A time limit counts from here. Throws a BudgetError if the network exceeds the budget.
   Session(const TrainRequest&, DevicePtr);
 
   const Dataset& dataset() const { return dataset_; }  // Without the pixels that an archive gave its samples.
   const ImageCache& images(Split split) const { return images_[split]; }
   const Model& model() const { return model_; }
   const Recipe& recipe() const { return recipe_; }
+  const DevicePtr& device() const { return device_; }
   /// For people: the data, the network, the recipe and the device, each under a name.
   std::vector<std::pair<std::string, std::string>> description() const;
+
+  /// Counts the time of a search's earlier sittings towards the limit.
+  void count_earlier(double seconds) { earlier_seconds_ = seconds; }
+  /// Puts what a search found in place of the model's network, with what the report should say of that.
+  void use_network(Graph, Html report);
 
   /// Trains from the folder's checkpoint, if it has one, and keeps the folder up to date. Scores the result on the most
   /// independent split there is. If `should_stop` says so between two steps, it saves and returns nothing.
@@ -37,16 +44,17 @@ class Session {
 
  private:
   void cache_images(CacheOptions);
-  bool train_and_save(Trainer&, const RunFolder&, Observer&, const std::function<bool()>& should_stop) const;
   void save(Trainer&, const RunFolder&) const;
   void write_report(const RunFolder&, const Trainer&, const std::string& outcome, const Evaluation* = nullptr) const;
 
   Stopwatch clock_;
+  double earlier_seconds_ = 0;
   DevicePtr device_;
   Dataset dataset_;
   Model model_;
   std::vector<ImageCache> images_;
   Recipe recipe_;
+  Html search_report_;
 };
 
 }  // namespace shohin

@@ -54,8 +54,8 @@ std::uint64_t Trainer::digest_of_data() const { return 3 * data_.train.digest() 
 
 double Trainer::fraction(double steps_ahead) const {
   const auto steps = static_cast<double>(state_.steps);
-  if (recipe_.epochs > 0)
-    return (steps + steps_ahead) / static_cast<double>(recipe_.epochs * batcher_.steps_per_epoch());
+  if (const Index all = recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * batcher_.steps_per_epoch())
+    return (steps + steps_ahead) / static_cast<double>(all);
   if (state_.steps == 0) return 0;
   // Scoring an image takes about a third as long as training on it.
   const double per_step = state_.step_seconds / steps;
@@ -155,7 +155,7 @@ void Trainer::resume(RunState state) {
         "the images or their labels have changed since the checkpoint; put them back, or start a new run with this one "
         "as --model");
   }
-  restore(step_.state(), std::exchange(state.present, {}));
+  if (state.fraction < 1 || !state.present.empty()) restore(step_.state(), std::exchange(state.present, {}));
   step_.resume_after(state.steps);
   earlier_seconds_ = state.seconds - clock_.seconds();
   state_ = std::move(state);
@@ -170,6 +170,27 @@ void Trainer::with_result(const std::function<void()>& use) {
 
 void Trainer::keep_result() {
   if (!state_.kept.empty()) restore(model_.network.parameters(), state_.kept);
+}
+
+bool train_and_save(Trainer& trainer, Observer& observer,
+                             const std::function<bool()>& should_stop, const std::function<void()>& save) {
+  constexpr double kWorkPerSave = 50;  // So that saving takes 2% of the run at most.
+  constexpr double kSecondsWithinAnEpoch = 60;
+  Stopwatch since_save;
+  double cost_of_saving = 0;
+  while (!trainer.finished()) {
+    const std::size_t epochs = trainer.epochs().size();
+    trainer.step(observer);
+    if (trainer.finished()) break;
+    const bool stops = should_stop();
+    const bool is_due = trainer.epochs().size() > epochs || since_save.seconds() > kSecondsWithinAnEpoch;
+    if (!stops && !(is_due && since_save.seconds() > kWorkPerSave * cost_of_saving)) continue;
+    since_save = {};
+    save();
+    cost_of_saving = std::exchange(since_save, {}).seconds();
+    if (stops) return false;
+  }
+  return true;
 }
 
 void train(const Model& model, const TrainingData& data, const Recipe& recipe, const DevicePtr& device,

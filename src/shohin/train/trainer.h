@@ -51,7 +51,7 @@ class Trainer {
 
   RunState state() const;
   /// Goes on from there, to the same bits as a run that was never stopped. Throws an InputError if the state is of
-  /// other images or another network.
+  /// other images or another network. A finished run needs no `present`.
   void resume(RunState);
 
   /// Gives the model the result so far for the time of a call.
@@ -80,6 +80,10 @@ class Trainer {
   Predictor predictor_;
   RunState state_;  // Without `present`, which is in the parameters.
 };
+
+/// Steps to the end, and calls `save` on the way as often as that is cheap. If `should_stop` says so between two steps,
+/// it saves and returns false.
+bool train_and_save(Trainer&, Observer&, const std::function<bool()>& should_stop, const std::function<void()>& save);
 
 /// Runs a trainer to its end, and leaves the model with the result.
 void train(const Model&, const TrainingData&, const Recipe&, const DevicePtr&, Observer&);

@@ -4,19 +4,8 @@
 #include "shohin/ops/ops.h"
 
 namespace shohin {
-namespace {
 
-Tensor losses_of(const Model& model, const LabelledBatch& batch, const ImageCache& train, float smoothing) {
-  const Tensors outputs = model.network({batch.images()});
-  Tensors losses;
-  for (std::size_t t = 0; t < outputs.size(); ++t) {
-    const auto& [labels, known] = batch.labels(t);
-    const Tensor loss = model.tasks[t].has_classes() ? masked_cross_entropy(outputs[t], labels, known, smoothing)
-                                                     : masked_l1_loss(outputs[t], labels, known) / train.spread(t).std;
-    losses.push_back(reshape(loss, {1}));
-  }
-  return concat(losses, 0);
-}
+namespace {
 
 /// The images must leave most of a GPU's memory to the network. They are copied once more on their way there.
 bool suits_holding(const ImageCache& images, const Device& device) {
@@ -28,6 +17,18 @@ bool suits_holding(const ImageCache& images, const Device& device) {
 
 }  // namespace
 
+Tensors task_losses(const Model& model, const LabelledBatch& batch, const ImageCache& train, float smoothing) {
+  const Tensors outputs = model.network({batch.images()});
+  Tensors losses;
+  for (std::size_t t = 0; t < outputs.size(); ++t) {
+    const auto& [labels, known] = batch.labels(t);
+    const Tensor loss = model.tasks[t].has_classes() ? masked_cross_entropy(outputs[t], labels, known, smoothing)
+                                                     : masked_l1_loss(outputs[t], labels, known) / train.spread(t).std;
+    losses.push_back(reshape(loss, {1}));
+  }
+  return losses;
+}
+
 void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
   if (model.tasks[task].has_classes()) return;
   const auto [mean, std] = train.spread(task);
@@ -36,7 +37,7 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
 
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
     : inputs_(model.preprocessing, model.tasks, recipe.batch, suits_holding(train, *device) ? train.size() : 0),
-      losses_(losses_of(model, inputs_, train, recipe.label_smoothing)),
+      losses_(concat(task_losses(model, inputs_, train, recipe.label_smoothing), 0)),
       optimizer_(sum(losses_), recipe.optimizer),
       average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
       state_(parameters_of(outputs())),

@@ -12,6 +12,9 @@ namespace shohin {
 /// graph turn those into the labels' own unit, so that every runtime gives that.
 void scale_to_labels(Model&, std::size_t task, const ImageCache& train);
 
+/// One for each task, of one element.
+Tensors task_losses(const Model&, const LabelledBatch&, const ImageCache& train, float smoothing);
+
 /// It lowers the plain sum of the tasks' losses. They need no weights, since each is near 1 for a network that knows
 /// nothing: cross-entropy for classes, and for values the L1 loss in standard deviations of the training labels.
 class TrainingStep {

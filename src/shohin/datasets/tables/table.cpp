@@ -11,14 +11,17 @@
 namespace shohin {
 
 Table Table::read_csv(const std::filesystem::path& path, Problems& problems) {
+  return from_csv(read_text(path, problems), path);
+}
+
+Table Table::from_csv(std::string_view text, const std::filesystem::path& path) {
   constexpr std::size_t kProbedBytes = 1 << 16;
-  const std::string text = read_text(path, problems);
   // Commas come last, because the other separators are used where cells have commas in them.
   const std::string_view separators = "\t;|,";
   std::vector<Index> divided_rows;
   for (const char separator : separators) {
     Table probe(path, separator);
-    probe.parse_csv(std::string_view(text).substr(0, text.find('\n', kProbedBytes)));
+    probe.parse_csv(text.substr(0, text.find('\n', kProbedBytes)));
     divided_rows.push_back(std::ranges::count_if(probe.rows_, [](const Row& row) { return row.width > 1; }));
   }
   Table table(path, separators[std::ranges::max_element(divided_rows) - divided_rows.begin()]);

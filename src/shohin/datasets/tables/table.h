@@ -12,6 +12,8 @@ class Table {
  public:
   /// With commas, semicolons, tabs or bars, whichever the most rows have. Throws an InputError on a stray quote.
   static Table read_csv(const std::filesystem::path&, Problems&);
+  /// The same from the text of a file.
+  static Table from_csv(std::string_view text, const std::filesystem::path&);
   /// With any run of spaces and tabs between cells.
   static Table read_words(const std::filesystem::path&, Problems&);
 

@@ -1,0 +1,118 @@
+#include "shohin/cli/branch_options.h"
+
+#include <fmt/format.h>
+
+#include "shohin/datasets/tables/text.h"
+#include "shohin/model/json.h"
+#include "shohin/nas/branches/trial_table.h"
+
+namespace shohin::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Method = BranchOptions::Method;
+
+/// The options that only some methods have.
+const std::map<std::string, std::vector<Method>> kMethodsOf{
+    {"--green", {Method::predictive, Method::heuristic}}, {"--lower", {Method::predictive, Method::heuristic}},
+    {"--upper", {Method::predictive, Method::heuristic}}, {"--predictor", {Method::predictive}},
+    {"--trials", {Method::predictive}},                   {"--trunk", {Method::heuristic}},
+    {"--candidates", {Method::heuristic}},                {"--rounds", {Method::heuristic}},
+    {"--effort", {Method::heuristic}}};
+
+/// A folder's name, or a file's behind that of its folder: many are called labels.csv.
+std::string name_of_dataset(const std::string& data) {
+  if (data.starts_with("builtin:")) return data;
+  const fs::path path = fs::weakly_canonical(fs::absolute(data));
+  return fs::is_regular_file(path) ? path.parent_path().filename() / path.stem() : path.filename();
+}
+
+void wish_as_the_paper(Wishes& w) {
+  if (!w.model && !w.weights) w.model = "mobilenet";
+  if (!w.seconds) w.epochs = w.epochs.value_or(50);
+  w.size = w.size.value_or(ImageSize{128, 128});
+  w.batch = w.batch.value_or(32);
+  w.optimizer = w.optimizer.value_or(OptimizerOptions::Method::adam);
+  w.rate = w.rate.value_or(1e-3F);
+  w.augmentation = w.augmentation.value_or(Augmentation());
+}
+
+}  // namespace
+
+ExperienceArguments::ExperienceArguments(Parser& p) {
+  p.option("--green", green, real(0, 1), "The weight of sharing against accuracy. Default: 0.1");
+  const auto read = [](const std::string& list) {
+    std::vector<std::string> paths;
+    for (const std::string_view file : parts_of(list, ",")) paths.push_back(fs::absolute(file));
+    return paths;
+  };
+  p.option("--trials", files, Kind<std::vector<std::string>>{"FILE[,FILE]", read},
+           "The trials.csv of heuristic searches, to learn from beside the built-in ones");
+}
+
+std::vector<BranchTrial> ExperienceArguments::trials() const {
+  std::vector<BranchTrial> all = shipped_trials();
+  for (const std::string& file : files) {
+    const std::vector<BranchTrial> own = read_trials(file);
+    if (std::ranges::none_of(own, &BranchTrial::rounds))
+      throw InputError("{}: none of its trials was trained; give the table of a --method heuristic search", file);
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
+BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
+  BranchOptions& o = options_;
+  p.option("--method", o.method, choice({BranchOptions::kMethodNames.begin(), BranchOptions::kMethodNames.end()}),
+           "Predict where to branch, try it, share every layer or share none. Default: predictive");
+  p.option("--lower", o.limits.lower, whole(1), "The fewest layers that a task shares. Default: 1");
+  p.option("--upper", o.limits.upper, whole(1), "The most. Default: all");
+  p.option("--predictor", o.predictor, choice({kRegressorNames.begin(), kRegressorNames.end()}), "Default: forest");
+  p.option("--trunk", trunk_first_, choice({"all", "first"}), "The tasks that the heuristic's trunk learns. Default: all");
+  p.option("--candidates", o.candidates, whole(2, 10'000), "The most places that it tries for a task. Default: 12");
+  p.option("--rounds", o.rounds, whole(1, 10), "Each keeps the best third of them. Default: 2");
+  p.option("--effort", o.effort, real(0, 1000),
+           "For a task, in trainings of the backbone; 0 trains each candidate fully. Default: 1.5");
+  p.option("--preset", preset_, choice({"paper"}), "The published settings, where you give no others");
+  p.option("--watts", energy_.watts, real(0.01, 1e6), "The machine's power, if it has no sensor");
+  p.option("--pue", factors_.pue, real(1, 10), "What the building draws for each watt of that. Default: 1.58");
+  p.option("--co2", factors_.co2_per_kwh, real(0, 10), "Kilograms for each kWh. Default: 0.433");
+}
+
+BranchOptions BranchArguments::options(TrainRequest& request) const {
+  BranchOptions o = options_;
+  for (const auto& [option, methods] : kMethodsOf) {
+    if (parser_.word_of(option) && std::ranges::count(methods, o.method) == 0)
+      throw InputError("{} has no effect with --method {}", option, BranchOptions::kMethodNames.at(static_cast<int>(o.method)));
+  }
+  o.trunk_learns_all = !trunk_first_;
+  if (preset_) {
+    const auto set = [&](const char* option, auto& value, auto published) {
+      if (!parser_.word_of(option)) value = published;
+    };
+    set("--trunk", o.trunk_learns_all, false);
+    set("--candidates", o.candidates, kMaxElements);
+    set("--rounds", o.rounds, 1);
+    set("--effort", o.effort, 0);
+    set("--predictor", o.predictor, RegressorKind::tree);
+    wish_as_the_paper(request.wishes);
+  }
+  o.green = experience_.green;
+  o.budget = request.wishes.budget;
+  o.dataset = {name_of_dataset(request.data)};
+  if (o.method == Method::predictive) o.experience = experience_.trials();
+  return o;
+}
+
+std::string BranchArguments::settings() const {
+  std::string text;
+  for (const std::string option : {"method", "green", "lower", "upper", "predictor", "trunk", "candidates", "rounds",
+                                   "effort", "preset", "watts", "pue", "co2"}) {
+    if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, to_text(*word));
+  }
+  if (!experience_.files.empty())
+    text += fmt::format("trials = {}\n", to_text(fmt::format("{}", fmt::join(experience_.files, ","))));
+  return text;
+}
+
+}  // namespace shohin::cli

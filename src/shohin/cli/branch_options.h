@@ -1,0 +1,45 @@
+// The options that `search branches` has beside those of `train`.
+#pragma once
+
+#include "shohin/cli/parser.h"
+#include "shohin/nas/branches/search.h"
+#include "shohin/nas/footprint.h"
+
+namespace shohin::cli {
+
+/// Declares --green and --trials.
+class ExperienceArguments {
+ public:
+  explicit ExperienceArguments(Parser&);
+
+  /// After parsing: the built-in ones and the user's.
+  std::vector<BranchTrial> trials() const;
+
+  double green = BranchOptions().green;
+  std::vector<std::string> files;  // Absolute.
+};
+
+class BranchArguments {
+ public:
+  explicit BranchArguments(Parser&);
+
+  // After parsing.
+
+  /// Fills in what the preset says of the request too. Throws an InputError on an option that would have no effect.
+  BranchOptions options(TrainRequest&) const;
+  /// In the form that --config reads.
+  std::string settings() const;
+  const EnergyOptions& energy() const { return energy_; }
+  const FootprintFactors& factors() const { return factors_; }
+
+ private:
+  const Parser& parser_;
+  ExperienceArguments experience_;
+  BranchOptions options_;
+  bool trunk_first_ = false;
+  std::optional<std::size_t> preset_;
+  EnergyOptions energy_;
+  FootprintFactors factors_;
+};
+
+}  // namespace shohin::cli

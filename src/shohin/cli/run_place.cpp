@@ -1,0 +1,72 @@
+#include "shohin/cli/run_place.h"
+
+#include <fmt/format.h>
+
+#include "shohin/cli/interrupts.h"
+#include "shohin/cli/output.h"
+#include "shohin/cli/progress.h"
+
+namespace shohin::cli {
+namespace {
+
+/// They say where the run goes on, and not what it is.
+const std::vector<std::string> kAllowedWithResume{"--resume", "data",   "--threads",     "--device", "--precision",
+                                                  "--isa",    "--json", "--data-memory", "--cache"};
+
+void declare_resume(Parser& parser, std::string& folder) {
+  const auto read = [&parser](const std::string& word) {
+    const std::filesystem::path settings = std::filesystem::path(word) / RunFolder::kSettingsFile;
+    if (std::error_code error; !std::filesystem::exists(settings, error))
+      throw InputError("{} holds no run: it has no {}", word, RunFolder::kSettingsFile);
+    parser.use_config(settings);
+    return word;
+  };
+  parser.option("--resume", folder, Kind<std::string>{"DIR", read},
+                "Go on with the run in this folder, where it stopped");
+}
+
+void check_resume(const Parser& parser) {
+  if (std::ranges::count(parser.typed(), "--resume") == 0) throw InputError("--resume goes on the command line");
+  for (const std::string& option : parser.typed()) {
+    if (std::ranges::count(kAllowedWithResume, option) > 0) continue;
+    throw InputError("a resumed run keeps its settings; leave out {}, or start a new run with this one as --model",
+                     option);
+  }
+}
+
+}  // namespace
+
+RunPlace::RunPlace(Parser& parser) : parser_(parser) {
+  parser.option("--out", out_, text("DIR"), "The run folder. Default: the next of runs/1, runs/2, ...");
+  declare_resume(parser, resume_);
+}
+
+void RunPlace::check(const TrainRequest& request) {
+  if (resume_.empty()) return RunFolder::check_place(out_, request.data);
+  check_resume(parser_);
+  folder_.emplace(resume_);
+}
+
+RunFolder& RunPlace::begin(const Session& session, const std::string& settings) {
+  print_notes(session.dataset());
+  for (const auto& [name, value] : session.description()) fmt::print(stderr, "{:9}{}\n", name, printable(value));
+  catch_interrupts();
+  return folder_ ? *folder_ : folder_.emplace(out_, settings);
+}
+
+Evaluation RunPlace::train(Session& session) {
+  const std::optional<Evaluation> evaluation = [&] {
+    ProgressDisplay display;
+    return session.run(folder_.value(), display, was_interrupted);
+  }();
+  if (!evaluation) stop();
+  return *evaluation;
+}
+
+void RunPlace::stop() const {
+  std::fprintf(stderr, "stopped and saved; go on with `shohin %s --resume %s`\n", parser_.name().c_str(),
+               printable(folder_.value().path().string()).c_str());
+  end_by_interrupt();
+}
+
+}  // namespace shohin::cli

@@ -1,0 +1,47 @@
+#include "shohin/nas/branches/trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shohin {
+
+static_assert(std::string_view(BranchTrial::kFeatureNames[BranchTrial::kDepth]) == "depth");
+
+std::string BranchTrial::name() const {
+  return layers == 0 ? task + " alone" : fmt::format("{} from {} after {} layers", task, parent, layers);
+}
+
+BranchTrial describe_branch(const Tree& tree, std::span<const Affinity> affinities) {
+  const Backbone& backbone = tree.backbone();
+  const std::vector<Task>& tasks = backbone.model().tasks;
+  const std::size_t task = tree.next_task() - 1;
+  const auto [parent, layers] = tree.branches()[task];
+
+  // It lives with every task that uses the last shared layer.
+  Affinity mean{0, 0};
+  double company = 0;
+  for (std::size_t other = 0; other < affinities.size() && layers > 0; ++other) {
+    if (tree.owner(other, backbone.layers(task)[layers - 1]) != parent) continue;
+    ++company;
+    mean.agreement += (affinities[other].agreement - mean.agreement) / company;
+    mean.overlap += (affinities[other].overlap - mean.overlap) / company;
+  }
+  double macs = 0;
+  for (const std::size_t layer : backbone.layers(task)) macs += static_cast<double>(backbone.steps()[layer].cost.macs);
+
+  std::vector<double> features{tasks[task].is_dense() ? 1.0 : 0.0, tasks[task].has_classes() ? 1.0 : 0.0};
+  for (Index layer = layers - 2; layer <= layers; ++layer)
+    std::ranges::copy(backbone.code_of(task, layer), std::back_inserter(features));
+  features.insert(features.end(), {tree.depth_of(task), 1 - static_cast<double>(tree.cost_of(task).macs) / macs,
+                                   mean.agreement, mean.overlap});
+  BranchTrial trial{.task = tasks[task].name,
+                    .parent = tasks[parent].name,
+                    .fork = tree.fork_of(task),
+                    .layers = layers,
+                    .cost = tree.cost()};
+  std::ranges::copy(features, trial.features.begin());
+  return trial;
+}
+
+}  // namespace shohin

@@ -1,0 +1,81 @@
+#include "shohin/nas/workshop.h"
+
+#include "shohin/model/json.h"
+
+namespace shohin {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kCostFile = "cost.json";
+
+SearchCost load_cost(const fs::path& path) {
+  constexpr std::size_t kLongest = 1 << 16;
+  if (!fs::exists(path)) return {.energy = {.basis = Energy::Basis::measured}};
+  return read_json(as_text(read_file(path, kLongest)), [](const Json& json) {
+    const auto basis = std::min(json.at("basis").get<Energy::Basis>(), Energy::Basis::measured);
+    return SearchCost{json.at("seconds"), {basis, json.at("joules"), json.at("source")}};
+  });
+}
+
+}  // namespace
+
+Workshop::Workshop(const Session& session, const RunFolder& folder, SearchObserver& observer,
+                   std::function<bool()> should_stop, const EnergyOptions& energy)
+    : session_(session),
+      folder_(folder),
+      observer_(observer),
+      should_stop_(std::move(should_stop)),
+      meter_(energy),
+      earlier_(load_cost(place() / kCostFile)) {}
+
+void Workshop::train(const std::string& name, const Model& model, const Recipe& recipe) {
+  const ImageCache images = session_.images(kTrain).with_tasks(model.tasks);
+  const ImageCache no_val({}, model.preprocessing, model.tasks);
+  Trainer trainer(model, {images, no_val}, recipe, session_.device());
+  const fs::path checkpoint = place() / (name + ".safetensors");
+  if (fs::exists(checkpoint)) trainer.resume(load_checkpoint(checkpoint));
+  const auto save = [&] {
+    RunState state = trainer.state();
+    if (trainer.finished()) state.present.clear();
+    fs::create_directory(place());
+    save_checkpoint(state, checkpoint);
+    save_cost();
+  };
+  if (!trainer.finished()) {
+    if (!train_and_save(trainer, observer_, should_stop_, save)) throw SearchStopped();
+    save();
+  }
+  trainer.keep_result();
+}
+
+Scores Workshop::validate(const Model& model) const {
+  return score(model, session_.images(kVal).with_tasks(model.tasks), session_.device());
+}
+
+SearchCost Workshop::cost() const {
+  Energy energy = meter_.read();
+  // A sum is only as good as its worst part.
+  if (earlier_.energy.basis < energy.basis) energy = {earlier_.energy.basis, energy.joules, earlier_.energy.source};
+  energy.joules += earlier_.energy.joules;
+  return {earlier_.seconds + clock_.seconds(), energy};
+}
+
+SearchCost Workshop::save_cost() const {
+  const SearchCost now = cost();
+  const Energy& e = now.energy;
+  write_file_atomically(place() / kCostFile,
+                        to_text({{"seconds", now.seconds}, {"basis", e.basis}, {"joules", e.joules}, {"source", e.source}}));
+  return now;
+}
+
+SearchCost Workshop::finish() const {
+  fs::create_directory(place());
+  const SearchCost total = save_cost();
+  for (const fs::directory_entry& entry : fs::directory_iterator(place())) {
+    if (entry.path().filename() != kCostFile) fs::remove(entry);
+  }
+  return total;
+}
+
+}  // namespace shohin

@@ -1,0 +1,60 @@
+// Where a search trains its candidates: through the one trainer, on a session's images, and never twice.
+//
+// Each training has a name and a checkpoint. So a resumed search simply starts again, and gets back at once all that it
+// had finished.
+#pragma once
+
+#include "shohin/train/energy.h"
+#include "shohin/train/session.h"
+
+namespace shohin {
+
+/// The user asked a search to stop, and it has saved its work.
+struct SearchStopped {};
+
+class SearchObserver : public Observer {
+ public:
+  /// A line for people.
+  virtual void on_stage(const std::string& /*what*/) {}
+};
+
+/// What a search took, over all of its sittings.
+struct SearchCost {
+  double seconds = 0;
+  Energy energy;
+};
+
+class Workshop {
+ public:
+  /// All but the options must outlive it.
+  Workshop(const Session&, const RunFolder&, SearchObserver&, std::function<bool()> should_stop, const EnergyOptions&);
+
+  const Session& session() const { return session_; }
+  const RunFolder& folder() const { return folder_; }
+  void announce(const std::string& what) const { observer_.on_stage(what); }
+
+  /// Trains a model for some of the session's tasks, which may repeat. `name` must suit a file. Throws SearchStopped.
+  void train(const std::string& name, const Model&, const Recipe&);
+  /// Its scores on `val`.
+  Scores validate(const Model&) const;
+
+  /// Until now, or only of earlier sittings.
+  SearchCost cost() const;
+  const SearchCost& earlier_cost() const { return earlier_; }
+  /// Notes the cost, and deletes the checkpoints. The search must have saved its result.
+  SearchCost finish() const;
+
+ private:
+  std::filesystem::path place() const { return folder_ / RunFolder::kSearchFolder; }
+  SearchCost save_cost() const;
+
+  const Session& session_;
+  const RunFolder& folder_;
+  SearchObserver& observer_;
+  std::function<bool()> should_stop_;
+  Stopwatch clock_;
+  EnergyMeter meter_;
+  SearchCost earlier_;
+};
+
+}  // namespace shohin
