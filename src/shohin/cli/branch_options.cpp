@@ -104,6 +104,10 @@ BranchOptions BranchArguments::options(TrainRequest& request) const {
   return o;
 }
 
+EnergyOptions BranchArguments::energy(const Device& device) const {
+  return {.watts = energy_.watts, .gpus = !device.shares_memory()};
+}
+
 std::string BranchArguments::settings() const {
   std::string text;
   for (const std::string option : {"method", "green", "lower", "upper", "predictor", "trunk", "candidates", "rounds",

@@ -29,7 +29,7 @@ class BranchArguments {
   BranchOptions options(TrainRequest&) const;
   /// In the form that --config reads.
   std::string settings() const;
-  const EnergyOptions& energy() const { return energy_; }
+  EnergyOptions energy(const Device&) const;
   const FootprintFactors& factors() const { return factors_; }
 
  private:

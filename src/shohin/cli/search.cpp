@@ -61,7 +61,7 @@ void branches_command(Arguments arguments) {
   const BranchResult result = [&] {
     try {
       ProgressDisplay display;
-      Workshop workshop(session, folder, display, was_interrupted, branch_arguments.energy());
+      Workshop workshop(session, folder, display, was_interrupted, branch_arguments.energy(*session.device()));
       session.count_earlier(workshop.earlier_cost().seconds);
       return search_branches(backbone, workshop, options);
     } catch (const SearchStopped&) {

@@ -7,6 +7,7 @@ namespace shohin {
 namespace {
 
 constexpr std::size_t kAlignment = 64;
+constexpr double kCachedBytes = 64 << 20;  // A training step with no more stays in the cores' caches.
 constexpr int kForever = std::numeric_limits<int>::max();
 
 std::size_t bytes_of(const Tensor& t) { return t.elements() * (t.node().type == DataType::uint8 ? 1 : sizeof(float)); }
@@ -74,8 +75,12 @@ class Planner {
       }
     }
     MemoryPlan plan;
-    std::vector<std::size_t> offsets = allocate(plan.bytes, 0);
-    if (slack > 0) offsets = allocate(plan.bytes, slack * static_cast<double>(plan.bytes[MemoryPlan::kArena]));
+    std::vector<std::size_t> offsets = allocate(plan.bytes, {});
+    if (const auto arena = static_cast<double>(plan.bytes[MemoryPlan::kArena]); slack > 0) {
+      offsets = allocate(plan.bytes, {.resting_bytes = static_cast<std::size_t>(slack * arena)});
+    } else if (!schedule_.written.empty() && arena <= kCachedBytes) {
+      offsets = allocate(plan.bytes, {.by_run = true});
+    }
     for (ValueId v = 0; v < std::ssize(blocks_); ++v) {
       const auto [root, offset] = locate(v);
       plan.places.push_back({is_live_parameter(root) ? root : kNoValue, region(root), offsets[root] + offset,
@@ -199,7 +204,14 @@ class Planner {
     }
   }
 
-  std::vector<std::size_t> allocate(std::span<std::size_t> region_bytes, std::size_t resting_bytes) const {
+  struct Reuse {
+    std::size_t resting_bytes = 0;
+    /// Memory passes only between tensors whose channels are equally long. Threads divide those alike, so none writes
+    /// to a line that lies in another's cache.
+    bool by_run = false;
+  };
+
+  std::vector<std::size_t> allocate(std::span<std::size_t> region_bytes, Reuse reuse) const {
     const std::size_t waves = schedule_.waves.size();
     std::vector<std::vector<ValueId>> born(waves + 1);
     std::vector<std::vector<ValueId>> dying(waves + 1);
@@ -209,14 +221,26 @@ class Planner {
       born[block.first].push_back(v);
       if (block.last != kForever) dying[block.last].push_back(v);
     }
-    std::array<Arena, MemoryPlan::kRegions> arenas;
+    using Pool = std::pair<MemoryPlan::Region, Index>;
+    const auto pool = [&](ValueId v) {
+      return Pool(region(v), reuse.by_run ? Layout(program_.values[v].tensor.shape(), 1).run() : 0);
+    };
+    std::map<Pool, Arena> arenas;
     std::vector<std::size_t> offsets(blocks_.size());
     const auto padded = [&](ValueId v) { return (bytes(v) + kAlignment - 1) / kAlignment * kAlignment; };
     for (std::size_t wave = 0; wave <= waves; ++wave) {
-      for (const ValueId v : born[wave]) offsets[v] = arenas[region(v)].take(padded(v));
-      for (const ValueId v : dying[wave]) arenas[region(v)].retire(offsets[v], padded(v), resting_bytes);
+      for (const ValueId v : born[wave]) offsets[v] = arenas[pool(v)].take(padded(v));
+      for (const ValueId v : dying[wave]) arenas[pool(v)].retire(offsets[v], padded(v), reuse.resting_bytes);
     }
-    std::ranges::transform(arenas, region_bytes.begin(), &Arena::size);
+    std::ranges::fill(region_bytes, 0);
+    std::map<Pool, std::size_t> starts;
+    for (const auto& [key, arena] : arenas) {
+      starts[key] = region_bytes[key.first];
+      region_bytes[key.first] += arena.size();
+    }
+    for (const std::vector<ValueId>& values : born) {
+      for (const ValueId v : values) offsets[v] += starts[pool(v)];
+    }
     return offsets;
   }
 

@@ -1,5 +1,6 @@
 #include "shohin/nas/branches/affinity.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "shohin/report/chart.h"
 #include "shohin/report/page.h"
 

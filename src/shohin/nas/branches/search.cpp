@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -84,7 +85,7 @@ class Search {
 
   BranchTrial describe(Branch branch) const {
     const std::size_t task = tree_.next_task();
-    BranchTrial trial = describe_branch(tree_.with(branch), affinities_.empty() ? std::span<Affinity>() : affinities_[task]);
+    BranchTrial trial = describe_branch(tree_.with(branch), affinities_.empty() ? std::vector<Affinity>() : affinities_[task]);
     const ImageSize size = model_.preprocessing.size;
     trial.dataset = options_.dataset.at(0);
     trial.search = fmt::format("{} {}x{} seed {} from {}", model_.architecture, size.width, size.height,
