@@ -41,6 +41,14 @@ def overlaid(count: int) -> Composer:
     return compose
 
 
+def tiled(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
+    """Three photos in a row, with a task for each."""
+    image = Image.new("RGB", (48, 32))
+    for i, (photo, _label) in enumerate(photos):
+        image.paste(photo.resize((16, 32)), (16 * i, 0))
+    return image, {name: label for name, (_photo, label) in zip(["left", "middle", "right"], photos, strict=True)}
+
+
 def recoloured(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
     """The brightness of one photo in the colours of another."""
     light, colour = (image.convert("YCbCr").split() for image, _ in photos[:2])
@@ -53,6 +61,7 @@ SETS: dict[str, Composer] = {
     "cifar-turned": turned,
     "cifar-two-planes": overlaid(2),
     "cifar-three-planes": overlaid(3),
+    "cifar-tiled": tiled,
     "cifar-recoloured": recoloured,
 }
 

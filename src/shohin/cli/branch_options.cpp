@@ -69,10 +69,10 @@ BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
   p.option("--upper", o.limits.upper, whole(1), "The most. Default: all");
   p.option("--predictor", o.predictor, choice({kRegressorNames.begin(), kRegressorNames.end()}), "Default: forest");
   p.option("--trunk", trunk_first_, choice({"all", "first"}), "The tasks that the heuristic's trunk learns. Default: all");
-  p.option("--candidates", o.candidates, whole(2, 10'000), "The most places that it tries for a task. Default: 12");
+  p.option("--candidates", o.candidates, whole(2, 10'000), "The most places that it tries for a task. Default: 10");
   p.option("--rounds", o.rounds, whole(1, 10), "Each keeps the best third of them. Default: 2");
   p.option("--effort", o.effort, real(0, 1000),
-           "For a task, in trainings of the backbone; 0 trains each candidate fully. Default: 1.5");
+           "For a task, in trainings of the backbone; 0 trains each candidate fully. Default: 1.2");
   p.option("--preset", preset_, choice({"paper"}), "The published settings, where you give no others");
   p.option("--watts", energy_.watts, real(0.01, 1e6), "The machine's power, if it has no sensor");
   p.option("--pue", factors_.pue, real(1, 10), "What the building draws for each watt of that. Default: 1.58");

@@ -32,7 +32,7 @@ Json json_of(const BranchResult& result, double green, const Footprint& footprin
                               {"macs", t.cost.macs},
                               {"rounds", t.rounds},
                               {"accuracy", json_of(t.accuracy)},
-                              {"goodness", t.accuracy ? Json(goodness(*t.accuracy, t.depth(), green)) : Json()},
+                              {"goodness", json_of(t.measured_goodness(green))},
                               {"gain", t.gain},
                               {"chosen", t.chosen}});
   }

@@ -10,11 +10,11 @@
 namespace shohin {
 namespace {
 
-using Rivals = std::span<const BranchTrial>;
+using Group = std::span<const BranchTrial>;
 
-std::vector<Rivals> group_rivals(std::vector<BranchTrial>& trials) {
+std::vector<Group> group_rivals(std::vector<BranchTrial>& trials) {
   std::ranges::stable_sort(trials, {}, [](const BranchTrial& t) { return std::tie(t.dataset, t.search, t.task, t.layers); });
-  std::vector<Rivals> groups;
+  std::vector<Group> groups;
   for (auto first = trials.cbegin(); first != trials.cend(); first += std::ssize(groups.back()))
     groups.emplace_back(first, std::find_if_not(first, trials.cend(), [&](const auto& t) { return t.rivals(*first); }));
   return groups;
@@ -22,10 +22,10 @@ std::vector<Rivals> group_rivals(std::vector<BranchTrial>& trials) {
 
 /// `chosen_goodness` gives that of the choice among some rivals.
 template <class Choose>
-PredictorScore score_choice(std::string name, const std::vector<Rivals>& groups, double green, Choose chosen_goodness) {
+PredictorScore score_choice(std::string name, const std::vector<Group>& groups, double green, Choose chosen_goodness) {
   PredictorScore score{std::move(name)};
   std::map<std::string, double> counts;
-  for (const Rivals rivals : groups) {
+  for (const Group rivals : groups) {
     std::vector<double> all;
     for (const BranchTrial& trial : rivals) all.push_back(goodness(trial.gain, trial.depth(), green));
     double& mean = score.regrets[rivals[0].dataset];
@@ -53,13 +53,13 @@ Regressor fit_gain(RegressorKind kind, const std::vector<BranchTrial>& trials, c
 
 std::vector<PredictorScore> score_predictors(std::vector<BranchTrial> trials, double green) {
   std::erase_if(trials, [](const BranchTrial& trial) { return trial.rounds == 0; });
-  const std::vector<Rivals> groups = group_rivals(trials);
+  const std::vector<Group> groups = group_rivals(trials);
   std::vector<PredictorScore> scores;
   for (std::size_t kind = 0; kind < kRegressorNames.size(); ++kind) {
     std::map<std::string, Regressor> regressors;
     std::vector<double> gains;
     std::vector<double> predictions;
-    scores.push_back(score_choice(kRegressorNames[kind], groups, green, [&](Rivals rivals, const std::vector<double>& all) {
+    scores.push_back(score_choice(kRegressorNames[kind], groups, green, [&](Group rivals, const std::vector<double>& all) {
       Regressor& regressor = regressors[rivals[0].dataset];
       if (!regressor) regressor = fit_gain(static_cast<RegressorKind>(kind), trials, {rivals[0].dataset});
       std::vector<double> expected;
@@ -71,8 +71,8 @@ std::vector<PredictorScore> score_predictors(std::vector<BranchTrial> trials, do
     }));
     scores.back().errors = errors_of(gains, predictions);
   }
-  scores.push_back(score_choice("last", groups, green, [](Rivals, const std::vector<double>& all) { return all.back(); }));
-  scores.push_back(score_choice("random", groups, green, [](Rivals, const std::vector<double>& all) {
+  scores.push_back(score_choice("last", groups, green, [](Group, const std::vector<double>& all) { return all.back(); }));
+  scores.push_back(score_choice("random", groups, green, [](Group, const std::vector<double>& all) {
     return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size());
   }));
   return scores;

@@ -19,9 +19,9 @@ struct BranchOptions {
 
   // The heuristic's.
   bool trunk_learns_all = true;  // Or the first task alone, as in the paper.
-  Index candidates = 12;         // The most for a task, spread evenly over its options.
+  Index candidates = 10;         // The most for a task, spread evenly over its options.
   Index rounds = 2;              // Each keeps the best third.
-  double effort = 1.5;           // For a task, in trainings of the backbone. With 0, each round is a whole training.
+  double effort = 1.2;           // For a task, in trainings of the backbone. With 0, each round is a whole training.
 
   // The predictor's.
   RegressorKind predictor = RegressorKind::forest;

@@ -12,21 +12,25 @@ std::string BranchTrial::name() const {
   return layers == 0 ? task + " alone" : fmt::format("{} from {} after {} layers", task, parent, layers);
 }
 
-BranchTrial describe_branch(const Tree& tree, std::span<const Affinity> affinities) {
+std::optional<double> BranchTrial::measured_goodness(double green) const {
+  return accuracy ? std::optional(goodness(*accuracy + relief, depth(), green)) : std::nullopt;
+}
+
+BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const TaskPairs& overlaps) {
   const Backbone& backbone = tree.backbone();
   const std::vector<Task>& tasks = backbone.model().tasks;
   const std::size_t task = tree.next_task() - 1;
   const auto [parent, layers] = tree.branches()[task];
 
-  // It lives with every task that uses the last shared layer.
-  Affinity mean{0, 0};
-  double company = 0;
-  for (std::size_t other = 0; other < affinities.size() && layers > 0; ++other) {
-    if (tree.owner(other, backbone.layers(task)[layers - 1]) != parent) continue;
-    ++company;
-    mean.agreement += (affinities[other].agreement - mean.agreement) / company;
-    mean.overlap += (affinities[other].overlap - mean.overlap) / company;
-  }
+  // Against the tasks that it would leave: all that use its last shared layer.
+  const auto mean_of = [&, branch = tree.branches()[task]](const TaskPairs& pairs) {
+    double mean = 0;
+    double company = 0;
+    for (std::size_t other = 0; other < task && !pairs.empty() && branch.layers > 0; ++other) {
+      if (tree.owner(other, backbone.layers(task)[branch.layers - 1]) == branch.parent) mean += (pairs[task][other] - mean) / ++company;
+    }
+    return mean;
+  };
   double macs = 0;
   for (const std::size_t layer : backbone.layers(task)) macs += static_cast<double>(backbone.steps()[layer].cost.macs);
 
@@ -34,7 +38,7 @@ BranchTrial describe_branch(const Tree& tree, std::span<const Affinity> affiniti
   for (Index layer = layers - 2; layer <= layers; ++layer)
     std::ranges::copy(backbone.code_of(task, layer), std::back_inserter(features));
   features.insert(features.end(), {tree.depth_of(task), 1 - static_cast<double>(tree.cost_of(task).macs) / macs,
-                                   mean.agreement, mean.overlap});
+                                   mean_of(agreements), mean_of(overlaps)});
   BranchTrial trial{.task = tasks[task].name,
                     .parent = tasks[parent].name,
                     .fork = tree.fork_of(task),

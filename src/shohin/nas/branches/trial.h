@@ -22,11 +22,14 @@ struct BranchTrial {
 
   Index rounds = 0;                // Of training. With none, the gain is a prediction.
   std::optional<double> accuracy;  // The task's merit on `val`.
-  double gain = 0;                 // In accuracy, over the rival that shares the most, after as many rounds.
+  double relief = 0;  // What the first task gains if this one leaves here.
+  double gain = 0;                 // In both, over the rival that shares the most, after as many rounds.
   bool chosen = false;
 
   std::string name() const;
   double depth() const { return features[kDepth]; }
+  /// If it was trained.
+  std::optional<double> measured_goodness(double green) const;
   bool rivals(const BranchTrial& other) const {
     return dataset == other.dataset && search == other.search && task == other.task;
   }
@@ -35,7 +38,7 @@ struct BranchTrial {
 /// Equation 3 of the paper. A gain in place of the accuracy gives it up to a constant that all rivals share.
 constexpr double goodness(double accuracy, double depth, double green) { return accuracy * (1 - green) + depth * green; }
 
-/// Describes the last task of `tree`. `affinities` are between it and each task before it.
-BranchTrial describe_branch(const Tree&, std::span<const Affinity> affinities);
+/// Describes the last task of `tree`. The two measurements may be empty.
+BranchTrial describe_branch(const Tree&, const TaskPairs& agreements, const TaskPairs& overlaps);
 
 }  // namespace shohin

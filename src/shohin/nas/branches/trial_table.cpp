@@ -29,6 +29,7 @@ void for_each_column(Trial& trial, Visit visit) {
   visit("macs", trial.cost.macs);
   visit("rounds", trial.rounds);
   visit("accuracy", trial.accuracy);
+  visit("relief", trial.relief);
   visit("gain", trial.gain);
   visit("chosen", trial.chosen);
 }
@@ -97,7 +98,7 @@ std::string to_csv(const std::vector<BranchTrial>& trials, double green) {
   for (const BranchTrial& trial : trials) {
     cells.clear();
     for_each_column(trial, [&](const char* /*name*/, const auto& field) { cells.push_back(cell_of(field)); });
-    cells.push_back(trial.accuracy ? cell_of(goodness(*trial.accuracy, trial.depth(), green)) : "");
+    cells.push_back(cell_of(trial.measured_goodness(green)));
     text += csv_row(cells);
   }
   return text;

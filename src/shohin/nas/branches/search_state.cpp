@@ -1,0 +1,82 @@
+#include "shohin/nas/branches/search_state.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "shohin/nas/branches/trial_table.h"
+
+namespace shohin {
+
+Recipe SearchState::recipe_for(double effort, double step_cost) const {
+  constexpr double kShareOfTime = 0.45;  // The most, under a time limit. The rest is the final training's.
+  Recipe recipe = workshop.session().recipe();
+  const Index steps = recipe.epochs * (workshop.session().images(kTrain).size() / recipe.batch);
+  if (steps > 0) recipe.steps = std::max<Index>(1, std::lround(static_cast<double>(steps) * effort / step_cost));
+  recipe.seconds *= effort;
+  if (options.method == BranchOptions::Method::heuristic)
+    recipe.seconds *= kShareOfTime / (1 + options.effort * static_cast<double>(model().tasks.size()));
+  return recipe;
+}
+
+void SearchState::probe() {
+  constexpr double kEffort = 0.03;  // Enough for the heads to stop being random.
+  const Session& session = workshop.session();
+  workshop.announce("measuring how the tasks get along");
+  workshop.train("probe", model(), recipe_for(kEffort));
+  agreements_ = gradient_agreements(model(), session.images(kTrain), session.recipe(), session.device());
+  overlaps_ = evidence_overlaps(model().tasks, session.images(kTrain));
+}
+
+Rivals SearchState::enter(std::vector<Branch> branches) {
+  const ImageSize size = model().preprocessing.size;
+  for (const Branch& branch : branches) {
+    BranchTrial& trial = trials_.emplace_back(describe_branch(tree_.with(branch), agreements_, overlaps_));
+    trial.dataset = options.dataset.at(0);
+    trial.search = fmt::format("{} {}x{} seed {} from {}", model().architecture, size.width, size.height,
+                               workshop.session().recipe().seed, model().tasks[0].name);
+  }
+  const auto trials = std::span(trials_).last(branches.size());
+  return {std::move(branches), trials};
+}
+
+std::vector<Branch> SearchState::affordable_options() const {
+  std::vector<Branch> all = tree_.options(options.limits);
+  const Tree least = tree_.completed(options.limits);
+  Cost later;
+  for (std::size_t task = tree_.next_task() + 1; task < model().tasks.size(); ++task) later += least.cost_of(task);
+  std::erase_if(all, [&, last = all.back()](const Branch& branch) {
+    return branch != last && !options.budget.admits(tree_.with(branch).cost() += later);
+  });
+  return all;
+}
+
+std::size_t SearchState::choose(const Rivals& rivals) {
+  const auto best = std::ranges::max_element(
+      rivals.trials, {}, [&](const BranchTrial& trial) { return std::tuple(trial.rounds, standing(trial), trial.layers); });
+  const std::size_t place = best - rivals.trials.begin();
+  best->chosen = true;
+  tree_ = tree_.with(rivals.branches[place]);
+  if (rivals.trials.size() > 1) workshop.announce("chose " + best->name());
+  return place;
+}
+
+void SearchState::log() const {
+  write_file_atomically(workshop.folder() / RunFolder::kTrialsFile, to_csv(trials_, options.green));
+}
+
+bool SearchState::take_logged() {
+  if (!workshop.folder().has(RunFolder::kTrialsFile)) return false;
+  std::vector<BranchTrial> logged = read_trials(workshop.folder() / RunFolder::kTrialsFile);
+  const std::vector<Task>& tasks = model().tasks;
+  if (std::ranges::count(logged, true, &BranchTrial::chosen) + 1 != std::ssize(tasks)) return false;
+  for (const BranchTrial& trial : logged) {
+    const std::size_t parent = std::ranges::find(tasks, trial.parent, &Task::name) - tasks.begin();
+    if (trial.chosen) tree_ = tree_.with({parent, trial.layers});
+  }
+  trials_ = std::move(logged);
+  return true;
+}
+
+}  // namespace shohin
