@@ -41,12 +41,16 @@ def overlaid(count: int) -> Composer:
     return compose
 
 
-def tiled(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
-    """Three photos in a row, with a task for each."""
-    image = Image.new("RGB", (48, 32))
-    for i, (photo, _label) in enumerate(photos):
-        image.paste(photo.resize((16, 32)), (16 * i, 0))
-    return image, {name: label for name, (_photo, label) in zip(["left", "middle", "right"], photos, strict=True)}
+def tiled(columns: int, rows: int, width: int, height: int) -> Composer:
+    """Photos side by side, with a task for each."""
+
+    def compose(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
+        image = Image.new("RGB", (columns * width, rows * height))
+        for i in range(columns * rows):
+            image.paste(photos[i][0].resize((width, height)), (i % columns * width, i // columns * height))
+        return image, {f"tile{i + 1}": photos[i][1] for i in range(columns * rows)}
+
+    return compose
 
 
 def recoloured(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
@@ -61,7 +65,9 @@ SETS: dict[str, Composer] = {
     "cifar-turned": turned,
     "cifar-two-planes": overlaid(2),
     "cifar-three-planes": overlaid(3),
-    "cifar-tiled": tiled,
+    "cifar-row": tiled(3, 1, 16, 32),
+    "cifar-column": tiled(1, 3, 32, 10),
+    "cifar-quarters": tiled(2, 2, 16, 16),
     "cifar-recoloured": recoloured,
 }
 
@@ -78,7 +84,7 @@ def composed(name: str, cifar: Path, place: Path) -> Path:
     rows = []
     for split, count in COUNTS.items():
         (folder / split).mkdir(parents=True, exist_ok=True)
-        for i, files in enumerate(zip(*(choose.sample(pools[split], count) for _ in range(3)), strict=True)):
+        for i, files in enumerate(zip(*(choose.sample(pools[split], count) for _ in range(4)), strict=True)):
             image, labels = SETS[name]([(Image.open(file), file.parent.name) for file in files], choose)
             image.save(folder / split / f"{i}.png", compress_level=0)
             rows.append({"image": f"{split}/{i}.png", "split": split, **labels})

@@ -30,7 +30,7 @@ void declare_split(Parser& parser, std::string& split) {
 
 void declare_data_options(Parser& parser, std::string& data, std::string& tasks, std::optional<std::string>& group,
                           std::optional<double>& val_fraction) {
-  parser.positional("data", data, "A folder or a file in a layout that `shohin check` knows, or builtin:digits");
+  parser.positional("data", data, "A folder or a file in a layout that `shohin check` knows, or a built-in set: builtin:digits, builtin:digit-tasks or builtin:shapes");
   parser.option("--tasks", tasks, text("LIST"), "Such as age:regression,gender,hair=Black+Blond. Default: all found");
   parser.option("--group", group, text("COLUMN"), "Rows that share its value stay in one split");
   parser.option("--val-fraction", val_fraction, real(0, 0.99),

@@ -10,13 +10,15 @@ namespace shohin {
 namespace {
 
 /// Of values with their counts.
-double mean_distance_from_median(std::vector<std::pair<double, Index>> values, Index count) {
+double distance_from_median(std::vector<std::pair<double, Index>> values) {
   std::ranges::sort(values);
+  Index count = 0;
+  for (const auto& value : values) count += value.second;
   auto median = values.begin();
-  for (Index below = median->second; 2 * below < count; below += median->second) ++median;
+  for (Index below = 0; median != values.end() && 2 * (below += median->second) < count;) ++median;
   double total = 0;
   for (const auto& [value, times] : values) total += std::abs(value - median->first) * static_cast<double>(times);
-  return total / static_cast<double>(count);
+  return total;
 }
 
 double mean_iou(const std::vector<ClassTally>& classes) {
@@ -54,8 +56,9 @@ void TaskScore::add(Index image, std::span<const float> labels, const Answer& an
       error += std::abs(labels[i] - answer.values[i]);
       if (!task_.is_dense()) continue;
       const auto bin = static_cast<std::size_t>(labels[i]);
-      if (bin >= histogram_.size()) histogram_.resize(bin + 1);
-      ++histogram_[bin];
+      std::vector<Index>& histogram = histograms_[i * histograms_.size() / labels.size()];
+      if (bin >= histogram.size()) histogram.resize(bin + 1);
+      ++histogram[bin];
     }
   }
   if (known == 0) return;
@@ -87,12 +90,16 @@ Metric TaskScore::baseline() const {
     const Index commonest = std::ranges::max(classes(), {}, &ClassTally::labelled).labelled;
     return {"accuracy", static_cast<double>(commonest) / static_cast<double>(labels_)};
   }
-  std::vector<std::pair<double, Index>> values;
-  for (const Index count : histogram_) values.emplace_back(values.size(), count);
-  if (!task_.is_dense()) {
-    for (const Verdict& verdict : verdicts_) values.emplace_back(verdict.label, 1);
+  double total = 0;
+  for (const std::vector<Index>& histogram : histograms_) {
+    std::vector<std::pair<double, Index>> values;
+    for (const Index count : histogram) values.emplace_back(values.size(), count);
+    if (!task_.is_dense()) {
+      for (const Verdict& verdict : verdicts_) values.emplace_back(verdict.label, 1);
+    }
+    total += distance_from_median(std::move(values));
   }
-  return {main_metric(task_), mean_distance_from_median(std::move(values), labels_), false};
+  return {main_metric(task_), total / static_cast<double>(labels_), false};
 }
 
 double TaskScore::unit_of_error() const {

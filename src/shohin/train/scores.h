@@ -34,7 +34,7 @@ class TaskScore {
     float label, answer, score;  // Unless the task is dense.
   };
 
-  explicit TaskScore(Task task) : task_(std::move(task)) {}
+  explicit TaskScore(Task task) : task_(std::move(task)), histograms_(task_.channels) {}
 
   void add(Index image, std::span<const float> labels, const Answer&);
 
@@ -48,7 +48,7 @@ class TaskScore {
 
   /// The main one first.
   std::vector<Metric> metrics() const;
-  /// The best that one answer to everything scores: the commonest class, or the median value.
+  /// The best that one answer to everything scores: the commonest class, or each channel's median value.
   Metric baseline() const;
   /// The main metric on a scale that suits all kinds, where more is better and 1 is perfect.
   double merit() const;
@@ -61,7 +61,7 @@ class TaskScore {
   Task task_;
   std::vector<Verdict> verdicts_;
   std::map<std::pair<Index, Index>, Index> confusion_;
-  std::vector<Index> histogram_;  // Of a dense regression's labels, which are whole numbers.
+  std::vector<std::vector<Index>> histograms_;  // Of each channel of a dense regression's labels, which are whole.
   double total_error_ = 0;
   Index labels_ = 0;
 };

@@ -13,8 +13,13 @@ using TaskPairs = std::vector<std::vector<double>>;
 /// that help each other, but near 0 for any whose labels are independent, in conflict or not.
 TaskPairs gradient_agreements(const Model&, const ImageCache& train, const Recipe&, const DevicePtr&);
 
-/// From 1 if two tasks' labels go with the same parts and colours of the image, to 0 if with different ones. Those
-/// compete for every narrow layer. A dense task, or one that no part tells anything about, counts as needing all parts.
-TaskPairs evidence_overlaps(const std::vector<Task>&, const ImageCache& train);
+/// From 1 if two tasks' labels go with the same places, or colours, to 0 if with different ones. Different places
+/// compete for the late layers, where they meet, and different colours for all. A dense task, or one that no pixel tells
+/// anything about, counts as needing all alike.
+struct EvidenceOverlaps {
+  TaskPairs places, colours;
+};
+
+EvidenceOverlaps evidence_overlaps(const std::vector<Task>&, const ImageCache& train);
 
 }  // namespace shohin

@@ -8,10 +8,11 @@
 namespace shohin {
 namespace {
 
+constexpr Index kCells = 8;  // Along a side.
+
 using Parts = std::vector<double>;  // A value for each channel of each cell of a coarse grid.
 
 Parts parts_of(const Image& image) {
-  constexpr Index kCells = 8;    // Along a side.
   constexpr Index kSamples = 4;  // Along a cell's side.
   const auto [width, height] = image.size;
   Parts parts(kCells * kCells * image.channels);
@@ -60,24 +61,37 @@ Parts evidence_for(const Task& task, const std::vector<float>& labels, const std
   return evidence;
 }
 
+/// Bhattacharyya's coefficient, once the parts are pooled into the bins that `bin_of` gives.
+template <class BinOf>
+double overlap(const Parts& a, const Parts& b, BinOf bin_of) {
+  std::map<std::size_t, std::pair<double, double>> bins;
+  for (std::size_t p = 0; p < a.size(); ++p) {
+    bins[bin_of(p)].first += a[p];
+    bins[bin_of(p)].second += b[p];
+  }
+  double total = 0;
+  for (const auto& [bin, shares] : bins) total += std::sqrt(shares.first * shares.second);
+  return total;
+}
+
 }  // namespace
 
-TaskPairs evidence_overlaps(const std::vector<Task>& tasks, const ImageCache& train) {
+EvidenceOverlaps evidence_overlaps(const std::vector<Task>& tasks, const ImageCache& train) {
   constexpr Index kEnoughImages = 4096;
   const Index count = std::min(train.size(), kEnoughImages);
   std::vector<Parts> images;
   for (Index i = 0; i < count; ++i) images.push_back(parts_of(train.image(i * train.size() / count)));
 
   std::vector<Parts> evidence;
-  TaskPairs overlaps(tasks.size());
+  EvidenceOverlaps overlaps{TaskPairs(tasks.size()), TaskPairs(tasks.size())};
+  const std::size_t channels = images[0].size() / (kCells * kCells);
   for (std::size_t task = 0; task < tasks.size(); ++task) {
     std::vector<float> labels;
     for (Index i = 0; i < count && !tasks[task].is_dense(); ++i) labels.push_back(train.labels(i * train.size() / count, task)[0]);
     const Parts own = evidence_for(tasks[task], labels, images, train.spread(task));
-    // Bhattacharyya's coefficient.
     for (const Parts& theirs : evidence) {
-      overlaps[task].push_back(std::inner_product(own.begin(), own.end(), theirs.begin(), 0.0, std::plus(),
-                                                  [](double a, double b) { return std::sqrt(a * b); }));
+      overlaps.places[task].push_back(overlap(own, theirs, [=](std::size_t part) { return part / channels; }));
+      overlaps.colours[task].push_back(overlap(own, theirs, [=](std::size_t part) { return part % channels; }));
     }
     evidence.push_back(own);
   }

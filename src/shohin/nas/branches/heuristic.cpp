@@ -21,13 +21,6 @@ std::vector<Branch> spread(const std::vector<Branch>& options, Index most) {
   return some;
 }
 
-Networks candidates_on(const TreeNetwork& network, const std::vector<Branch>& branches) {
-  for (const Parameter& p : network.graph().parameters()) p.set_frozen(true);
-  Networks candidates;
-  for (const Branch& branch : branches) candidates.push_back(network.with(branch));
-  return candidates;
-}
-
 /// The first task's gain from having its layers to itself after some number of them.
 class ReliefCurve {
  public:
@@ -36,8 +29,9 @@ class ReliefCurve {
   double at(Index layers) const {
     const auto above = gains_.lower_bound(layers);
     if (above == gains_.end()) return 0;
-    if (above == gains_.begin()) return above->second;
+    if (above == gains_.begin() || above->first == layers) return above->second;
     const auto below = std::prev(above);
+    if (below->first == 0) return above->second;  // One shared layer can lose all that a network of its own gains.
     return std::lerp(below->second, above->second,
                      static_cast<double>(layers - below->first) / static_cast<double>(above->first - below->first));
   }
@@ -48,7 +42,7 @@ class ReliefCurve {
 
 class Heuristic {
  public:
-  explicit Heuristic(SearchState& state) : state_(state), options_(state.options), model_(state.model()) {}
+  explicit Heuristic(SearchState& state) : state_(state), options_(state.options), model_(state.model()), first_weights_(snapshot_of(model_.network.parameters())) {}
 
   void run() {
     Model trunk = model_;
@@ -67,6 +61,20 @@ class Heuristic {
   }
 
  private:
+  Networks candidates_on(const TreeNetwork& network, const std::vector<Branch>& branches) const {
+    for (const Parameter& p : network.graph().parameters()) p.set_frozen(true);
+    Networks candidates;
+    for (const Branch& branch : branches) {
+      // A task that shares nothing starts afresh: the trunk may have learnt to ignore all that it needs.
+      const Parameters trunk = branch.layers == 0 ? model_.network.parameters() : Parameters();
+      Snapshot trained = snapshot_of(trunk);
+      if (branch.layers == 0) restore(trunk, first_weights_);
+      candidates.push_back(network.with(branch));
+      restore(trunk, std::move(trained));
+    }
+    return candidates;
+  }
+
   /// The first task never leaves, but it may be the one that sharing starves. So it is tried as a branch of itself.
   void measure_relief() {
     Model twins = model_;
@@ -74,9 +82,10 @@ class Heuristic {
     twins.network.outputs.assign(2, model_.network.outputs[0]);
     const Backbone backbone(twins);
     const Tree trunk(backbone);
-    const std::vector<Branch> branches = spread(trunk.options(), std::max<Index>(2, options_.candidates / 2));
+    const std::vector<Branch> branches = spread(trunk.options({options_.limits.lower}), std::max<Index>(2, options_.candidates / 2));
     const std::vector<double> merits = train_together(candidates_on(TreeNetwork(trunk), branches), "relief");
-    for (std::size_t i = 0; i < branches.size(); ++i) relief_.add(branches[i].layers, merits[i] - merits.back());
+    // It loses nothing by another's leaving, whatever so short a training shows.
+    for (std::size_t i = 0; i < branches.size(); ++i) relief_.add(branches[i].layers, std::max(0.0, merits[i] - merits.back()));
   }
 
   /// The last task's share of what the first gains if all leave it where this one does.
@@ -142,6 +151,7 @@ class Heuristic {
   SearchState& state_;
   const BranchOptions& options_;
   const Model& model_;
+  Snapshot first_weights_;
   ReliefCurve relief_;
 };
 

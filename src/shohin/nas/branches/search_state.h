@@ -45,7 +45,8 @@ class SearchState {
  private:
   Tree tree_;
   std::vector<BranchTrial> trials_;
-  TaskPairs agreements_, overlaps_;
+  TaskPairs agreements_;
+  EvidenceOverlaps overlaps_;
 };
 
 /// Algorithm 1: trains the candidates. It changes the model's weights, and freezes them.

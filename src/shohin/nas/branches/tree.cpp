@@ -11,7 +11,7 @@ Tree::Tree(const Backbone& backbone) : backbone_(&backbone) { add({}); }
 std::vector<Branch> Tree::options(const BranchLimits& limits) const {
   const std::size_t task = next_task();
   const std::vector<std::size_t>& layers = backbone_->layers(task);
-  std::vector<Branch> found;
+  std::vector<Branch> found(limits.lower == 0 ? 1 : 0);
   Index deepest = 0;
   for (Index count = 1; count < std::ssize(layers); ++count) {
     for (std::size_t parent = 0; parent < task; ++parent) {

@@ -15,7 +15,7 @@ struct Branch {
 
 /// The numbers of layers that a task may share.
 struct BranchLimits {
-  Index lower = 1;
+  Index lower = 0;
   std::optional<Index> upper;
 };
 

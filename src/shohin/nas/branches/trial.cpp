@@ -16,18 +16,18 @@ std::optional<double> BranchTrial::measured_goodness(double green) const {
   return accuracy ? std::optional(goodness(*accuracy + relief, depth(), green)) : std::nullopt;
 }
 
-BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const TaskPairs& overlaps) {
+BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const EvidenceOverlaps& overlaps) {
   const Backbone& backbone = tree.backbone();
   const std::vector<Task>& tasks = backbone.model().tasks;
   const std::size_t task = tree.next_task() - 1;
   const auto [parent, layers] = tree.branches()[task];
 
-  // Against the tasks that it would leave: all that use its last shared layer.
+  // Against the tasks that it would leave: all that use the last layer that it shares, or else the first.
   const auto mean_of = [&, branch = tree.branches()[task]](const TaskPairs& pairs) {
     double mean = 0;
     double company = 0;
-    for (std::size_t other = 0; other < task && !pairs.empty() && branch.layers > 0; ++other) {
-      if (tree.owner(other, backbone.layers(task)[branch.layers - 1]) == branch.parent) mean += (pairs[task][other] - mean) / ++company;
+    for (std::size_t other = 0; other < task && !pairs.empty(); ++other) {
+      if (tree.owner(other, backbone.layers(task)[std::max<Index>(0, branch.layers - 1)]) == branch.parent) mean += (pairs[task][other] - mean) / ++company;
     }
     return mean;
   };
@@ -38,7 +38,7 @@ BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const
   for (Index layer = layers - 2; layer <= layers; ++layer)
     std::ranges::copy(backbone.code_of(task, layer), std::back_inserter(features));
   features.insert(features.end(), {tree.depth_of(task), 1 - static_cast<double>(tree.cost_of(task).macs) / macs,
-                                   mean_of(agreements), mean_of(overlaps)});
+                                   mean_of(agreements), mean_of(overlaps.places), mean_of(overlaps.colours)});
   BranchTrial trial{.task = tasks[task].name,
                     .parent = tasks[parent].name,
                     .fork = tree.fork_of(task),

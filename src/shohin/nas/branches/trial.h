@@ -11,7 +11,7 @@ struct BranchTrial {
   /// gets along with those whose layers it would share.
   static constexpr std::array kFeatureNames{
       "is_dense", "has_classes", "kernel_0", "unpadded_0", "stride_0",    "kernel_1",  "unpadded_1", "stride_1",
-      "kernel_2", "unpadded_2",  "stride_2", "depth",      "shared_macs", "agreement", "overlap"};
+      "kernel_2", "unpadded_2",  "stride_2", "depth",      "shared_macs", "agreement", "place_overlap", "colour_overlap"};
   static constexpr std::size_t kDepth = 11;
 
   std::string dataset, search;  // Trials that have these and the task in common are rivals.
@@ -39,6 +39,6 @@ struct BranchTrial {
 constexpr double goodness(double accuracy, double depth, double green) { return accuracy * (1 - green) + depth * green; }
 
 /// Describes the last task of `tree`. The two measurements may be empty.
-BranchTrial describe_branch(const Tree&, const TaskPairs& agreements, const TaskPairs& overlaps);
+BranchTrial describe_branch(const Tree&, const TaskPairs& agreements, const EvidenceOverlaps& overlaps);
 
 }  // namespace shohin
