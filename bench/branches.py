@@ -30,17 +30,18 @@ class Case:
     epochs: int = 10
     model: str = "mobilenet:0.25"
     size: int | None = None
+    green: float = 0.1
     seeds: tuple[int, ...] = (0,)
 
 
 UTKFACE = Case("utkface", "gender,race,age", 6, seeds=tuple(SEEDS))
 MTFL = Case("mtfl", "gender,smile,glasses,pose", 40, size=64)
 FACES = [UTKFACE, replace(UTKFACE, tasks="race,age,gender", seeds=(0,)), MTFL]
-CONFLICT = [Case("cifar-three-planes", seeds=tuple(SEEDS)), Case("cifar-nested", seeds=tuple(SEEDS))]
+CONFLICT = [Case(name, green=0.03, seeds=tuple(SEEDS)) for name in ["cifar-quarters", "cifar-nested"]]
 OTHERS = [Case(name) for name in SETS if name not in [case.data for case in CONFLICT]]
-OTHERS += [Case(name, epochs=4, model="resnet9:0.125") for name in ["cifar-two-planes", "cifar-turned"]]
+OTHERS += [Case(name, epochs=4, model="resnet9:0.125") for name in ["cifar-two-planes", "cifar-row"]]
 OTHERS += [Case("builtin:digit-tasks", epochs=20, model="resnet9:0.125")]
-OTHERS += [Case("builtin:shapes", epochs=20, model="mobilenet-dense:0.25")]
+OTHERS += [Case("builtin:shapes", epochs=15)]
 
 
 def shohin(*arguments: object) -> Any:
@@ -58,6 +59,7 @@ def search(data: Path, case: Case, method: str, seed: int) -> Any:
         source = composed(case.data, data / "cifar10", BUILD / "composed") if case.data in SETS else data / case.data
         options = ["--model", case.model, "--epochs", case.epochs, "--method", method, "--seed", seed, "--out", folder]
         options += ["--tasks", case.tasks] * bool(case.tasks) + ["--size", case.size] * bool(case.size)
+        options += ["--green", case.green] * (method in METHODS[:2])
         start = [case.data if case.data.startswith("builtin:") else source, *options]
         result.write_text(json.dumps(shohin("search", "branches", *(["--resume", folder] if folder.exists() else start))))
     return json.loads(result.read_text())

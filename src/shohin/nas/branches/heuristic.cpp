@@ -21,6 +21,13 @@ std::vector<Branch> spread(const std::vector<Branch>& options, Index most) {
   return some;
 }
 
+Networks candidates_on(const TreeNetwork& network, const std::vector<Branch>& branches) {
+  for (const Parameter& p : network.graph().parameters()) p.set_frozen(true);
+  Networks candidates;
+  for (const Branch& branch : branches) candidates.push_back(network.with(branch));
+  return candidates;
+}
+
 /// The first task's gain from having its layers to itself after some number of them.
 class ReliefCurve {
  public:
@@ -42,7 +49,7 @@ class ReliefCurve {
 
 class Heuristic {
  public:
-  explicit Heuristic(SearchState& state) : state_(state), options_(state.options), model_(state.model()), first_weights_(snapshot_of(model_.network.parameters())) {}
+  explicit Heuristic(SearchState& state) : state_(state), options_(state.options), model_(state.model()) {}
 
   void run() {
     Model trunk = model_;
@@ -61,20 +68,6 @@ class Heuristic {
   }
 
  private:
-  Networks candidates_on(const TreeNetwork& network, const std::vector<Branch>& branches) const {
-    for (const Parameter& p : network.graph().parameters()) p.set_frozen(true);
-    Networks candidates;
-    for (const Branch& branch : branches) {
-      // A task that shares nothing starts afresh: the trunk may have learnt to ignore all that it needs.
-      const Parameters trunk = branch.layers == 0 ? model_.network.parameters() : Parameters();
-      Snapshot trained = snapshot_of(trunk);
-      if (branch.layers == 0) restore(trunk, first_weights_);
-      candidates.push_back(network.with(branch));
-      restore(trunk, std::move(trained));
-    }
-    return candidates;
-  }
-
   /// The first task never leaves, but it may be the one that sharing starves. So it is tried as a branch of itself.
   void measure_relief() {
     Model twins = model_;
@@ -151,7 +144,6 @@ class Heuristic {
   SearchState& state_;
   const BranchOptions& options_;
   const Model& model_;
-  Snapshot first_weights_;
   ReliefCurve relief_;
 };
 

@@ -14,7 +14,7 @@ std::vector<Branch> Tree::options(const BranchLimits& limits) const {
   std::vector<Branch> found(limits.lower == 0 ? 1 : 0);
   Index deepest = 0;
   for (Index count = 1; count < std::ssize(layers); ++count) {
-    for (std::size_t parent = 0; parent < task; ++parent) {
+    for (std::size_t parent = task; parent-- > 0;) {
       if (owner(parent, layers[count - 1]) != parent) continue;
       deepest = count;
       const bool shares_all_it_can = !owner(parent, layers[count]);
