@@ -61,7 +61,9 @@ def search(data: Path, case: Case, method: str, seed: int) -> Any:
         options += ["--tasks", case.tasks] * bool(case.tasks) + ["--size", case.size] * bool(case.size)
         options += ["--green", case.green] * (method in METHODS[:2])
         start = [case.data if case.data.startswith("builtin:") else source, *options]
-        result.write_text(json.dumps(shohin("search", "branches", *(["--resume", folder] if folder.exists() else start))))
+        result.write_text(
+            json.dumps(shohin("search", "branches", *(["--resume", folder] if folder.exists() else start)))
+        )
     return json.loads(result.read_text())
 
 

@@ -36,7 +36,9 @@ def overlaid(count: int) -> Composer:
 
     def compose(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
         planes = [ImageOps.grayscale(photos[i % count][0]) for i in range(3)]
-        return Image.merge("RGB", planes), {name: photos[i][1] for i, name in enumerate(["red", "green", "blue"][:count])}
+        return Image.merge("RGB", planes), {
+            name: photos[i][1] for i, name in enumerate(["red", "green", "blue"][:count])
+        }
 
     return compose
 

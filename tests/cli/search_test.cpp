@@ -30,23 +30,28 @@ TEST_CASE("the baselines share every layer or none, and a weight of 1 on depth s
 
 TEST_CASE("the heuristic chooses by equation 3, and its table teaches the predictors") {
   const Shell shell;
-  const Json result = shell.json(kSearch + "--epochs 4 --method heuristic --rounds 1 --green 0.02 --watts 50 --out run");
+  const Json result =
+      shell.json(kSearch + "--epochs 4 --method heuristic --rounds 1 --green 0.02 --watts 50 --out run");
   std::map<std::string, double> best;
-  for (const Json& trial : result["trials"]) best[trial["task"]] = std::max<double>(best[trial["task"]], trial["goodness"]);
+  for (const Json& trial : result["trials"])
+    best[trial["task"]] = std::max<double>(best[trial["task"]], trial["goodness"]);
   for (const Json& trial : result["trials"]) {
     if (trial["chosen"].get<bool>()) CHECK(trial["goodness"] == doctest::Approx(best[trial["task"]]));
   }
-  CHECK(result["trials"].back()["goodness"] == doctest::Approx(0.98 * result["trials"].back()["accuracy"].get<double>() + 0.02));
+  CHECK(result["trials"].back()["goodness"] ==
+        doctest::Approx(0.98 * result["trials"].back()["accuracy"].get<double>() + 0.02));
   CHECK(result["metrics"]["digit"]["accuracy"] > 0.5);
   CHECK(result["search"]["co2_kg"] > 0);
-  for (const char* heading : {"The tree", "Goodness by branch point", "What the search cost"}) CHECK(shell.holds("run/report.html", heading));
+  for (const char* heading : {"The tree", "Goodness by branch point", "What the search cost"})
+    CHECK(shell.holds("run/report.html", heading));
   CHECK(shell.json("search predictors --trials run/trials.csv")["predictors"].size() == 7);
 }
 
 TEST_CASE("a tree keeps to its budget, and one that nothing meets exits with 3 and names the least") {
   const Shell shell;
   const Index least = shell.json(kSearch + "--epochs 1 --method shared")["macs"];
-  const Json tree = shell.json(kSearch + fmt::format("--epochs 2 --method heuristic --green 0 --max-macs {}", least * 5 / 4));
+  const Json tree =
+      shell.json(kSearch + fmt::format("--epochs 2 --method heuristic --green 0 --max-macs {}", least * 5 / 4));
   CHECK(tree["trials"].size() > 2);
   for (const Json& trial : tree["trials"]) CHECK(trial["macs"] <= least * 5 / 4);
   CHECK(shell.run(kSearch + fmt::format("--max-macs {} --out none", least - 1)) == 3);
@@ -80,14 +85,16 @@ TEST_CASE("a search that is stopped or killed resumes to the same bits, and trai
 
 TEST_CASE("a dense tree with three heads learns, and gives the same scores through ONNX") {
   const Shell shell;
-  const Json tree = shell.json("search branches builtin:shapes --model mobilenet:0.1 --epochs 6 --upper 20 --threads 1 --out run");
+  const Json tree =
+      shell.json("search branches builtin:shapes --model mobilenet:0.1 --epochs 6 --upper 20 --threads 1 --out run");
   CHECK(tree["macs"] > tree["trials"][0]["macs"]);
   shell.json("export run --out tree.onnx");
   const Json exported = shell.json("compare tree.onnx --data builtin:shapes")["models"][0];
   CHECK(exported["macs"] == tree["macs"]);
   for (const auto& [task, limit] : {std::pair{"edges", 45}, {"normals", 16}, {"shading", 19}}) {
     CHECK(tree["metrics"][task]["mae"] < limit);
-    CHECK(exported["metrics"][task]["mae"] == doctest::Approx(tree["metrics"][task]["mae"].get<double>()).epsilon(1e-3));
+    CHECK(exported["metrics"][task]["mae"] ==
+          doctest::Approx(tree["metrics"][task]["mae"].get<double>()).epsilon(1e-3));
   }
 }
 

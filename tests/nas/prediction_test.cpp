@@ -43,9 +43,12 @@ TEST_CASE("a trials table reads back as written, also once a spreadsheet has sav
 
 TEST_CASE("regret is the goodness that a choice gives away on a dataset that it has not seen") {
   std::vector<BranchTrial> trials;
-  for (const auto& [dataset, slope] : {std::pair{"a", 0.0}, {"b", 0.0}, {"c", 0.5}, {"d", 0.5}}) add_rivals(trials, dataset, slope);
+  for (const auto& [dataset, slope] : {std::pair{"a", 0.0}, {"b", 0.0}, {"c", 0.5}, {"d", 0.5}})
+    add_rivals(trials, dataset, slope);
   const std::vector<PredictorScore> scores = score_predictors(trials, 0.2);
-  const auto regret = [&](const std::string& name) { return std::ranges::find(scores, name, &PredictorScore::name)->regret; };
+  const auto regret = [&](const std::string& name) {
+    return std::ranges::find(scores, name, &PredictorScore::name)->regret;
+  };
   // The goodness is 0, 0.1 and 0.2 in two sets, and 0.4, 0.3 and 0.2 in the others.
   CHECK(regret("last") == doctest::Approx(0.1));
   CHECK(regret("random") == doctest::Approx(0.1));
@@ -65,14 +68,16 @@ TEST_CASE("the built-in predictor expects more from an early branch where tasks 
 }
 
 TEST_CASE("tasks that read the same colour overlap and agree, and those that read different ones do not") {
-  const std::vector<Task> tasks{{"red", {"dark", "light"}}, {"redness", {}, Task::Kind::regression}, {"blue", {"dark", "light"}}};
+  const std::vector<Task> tasks{
+      {"red", {"dark", "light"}}, {"redness", {}, Task::Kind::regression}, {"blue", {"dark", "light"}}};
   Random random(0, "colours");
   Samples samples(512);
   for (Sample& sample : samples) {
     const Index red = random.integer(0, 255);
     const Index blue = random.integer(0, 255);
     sample.image = {{8, 8}, 3};
-    for (int i = 0; i < 64; ++i) sample.image.pixels.insert(sample.image.pixels.end(), {std::uint8_t(red), 0, std::uint8_t(blue)});
+    for (int i = 0; i < 64; ++i)
+      sample.image.pixels.insert(sample.image.pixels.end(), {std::uint8_t(red), 0, std::uint8_t(blue)});
     sample.labels = {red > 127 ? 1.0F : 0.0F, static_cast<float>(red), blue > 127 ? 1.0F : 0.0F};
   }
   const Preprocessing preprocessing{{8, 8}, 3, {{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}}};
@@ -82,8 +87,10 @@ TEST_CASE("tasks that read the same colour overlap and agree, and those that rea
   CHECK(colours[2][0] < 0.2);
   CHECK(places[2][0] > 0.95);
 
-  Model model{"", with_new_heads(find_in_zoo("resnet9:0.1").value().build(3, 8, 8, 2), {tasks[0], tasks[2]}, 0),
-              preprocessing, {tasks[0], tasks[2], tasks[0]}};
+  Model model{"",
+              with_new_heads(find_in_zoo("resnet9:0.1").value().build(3, 8, 8, 2), {tasks[0], tasks[2]}, 0),
+              preprocessing,
+              {tasks[0], tasks[2], tasks[0]}};
   model.network.outputs.push_back(model.network.outputs[0]);
   const TaskPairs agreements = gradient_agreements(model, images.with_tasks(model.tasks), {.batch = 32}, open_cpu({1}));
   CHECK(agreements[2][0] == doctest::Approx(1));

@@ -11,10 +11,12 @@ namespace {
 
 constexpr Index kSide = 32;
 const std::vector<Task> kLabels{{"a", {"x", "y"}}, {"b", {"x", "y", "z"}}, {"c", {}, Task::Kind::regression}};
-const std::vector<Task> kMixed{kLabels[0], {"depth", {}, Task::Kind::dense_regression}, {"mask", {"x", "y"}, Task::Kind::segmentation}};
+const std::vector<Task> kMixed{
+    kLabels[0], {"depth", {}, Task::Kind::dense_regression}, {"mask", {"x", "y"}, Task::Kind::segmentation}};
 
 Model model_of(const std::string& name, const std::vector<Task>& tasks) {
-  return {name, with_new_heads(find_in_zoo(name).value().build(3, kSide, kSide, 2), tasks, 0), {{kSide, kSide}, 3}, tasks};
+  return {
+      name, with_new_heads(find_in_zoo(name).value().build(3, kSide, kSide, 2), tasks, 0), {{kSide, kSide}, 3}, tasks};
 }
 
 Tensors on_an_image(const Graph& network) {
@@ -48,8 +50,10 @@ TEST_CASE("a task may leave from any layer of an earlier branch, and no place is
 
 TEST_CASE("any tree starts with its backbone's outputs, and computes each shared layer once") {
   Random random(0, "trees");
-  for (const auto& [name, tasks] : {std::pair{"mobilenet:0.1", kLabels}, {"snas:4@1-1-1", kLabels},
-                                    {"resnet18:0.1", kMixed}, {"mobilenet-dense:0.1", kMixed}}) {
+  for (const auto& [name, tasks] : {std::pair{"mobilenet:0.1", kLabels},
+                                    {"snas:4@1-1-1", kLabels},
+                                    {"resnet18:0.1", kMixed},
+                                    {"mobilenet-dense:0.1", kMixed}}) {
     CAPTURE(name);
     const Model model = model_of(name, tasks);
     const Backbone backbone(model);
@@ -69,7 +73,8 @@ TEST_CASE("any tree starts with its backbone's outputs, and computes each shared
       for (const Plan::WaveTime& wave : plan.profile()) macs += wave.macs;
       CHECK(macs == tree.cost().macs);
       std::set<std::string> names;
-      for (const Parameter& p : graph.parameters()) CHECK((p.kind() == Parameter::Kind::constant || names.insert(p.name()).second));
+      for (const Parameter& p : graph.parameters())
+        CHECK((p.kind() == Parameter::Kind::constant || names.insert(p.name()).second));
     }
   }
 }

@@ -13,12 +13,19 @@ namespace fs = std::filesystem;
 using Method = BranchOptions::Method;
 
 /// The options that only some methods have.
-const std::map<std::string, std::vector<Method>> kMethodsOf{
-    {"--green", {Method::predictive, Method::heuristic}}, {"--lower", {Method::predictive, Method::heuristic}},
-    {"--upper", {Method::predictive, Method::heuristic}}, {"--predictor", {Method::predictive}},
-    {"--trials", {Method::predictive}},                   {"--trunk", {Method::heuristic}},
-    {"--candidates", {Method::heuristic}},                {"--rounds", {Method::heuristic}},
-    {"--effort", {Method::heuristic}}};
+const std::map<std::string, std::vector<Method>> kMethodsOf{{"--green", {Method::predictive, Method::heuristic}},
+                                                            {"--lower", {Method::predictive, Method::heuristic}},
+                                                            {"--upper", {Method::predictive, Method::heuristic}},
+                                                            {"--predictor", {Method::predictive}},
+                                                            {"--trials", {Method::predictive}},
+                                                            {"--trunk", {Method::heuristic}},
+                                                            {"--candidates", {Method::heuristic}},
+                                                            {"--rounds", {Method::heuristic}},
+                                                            {"--effort", {Method::heuristic}}};
+
+bool applies(const std::string& option, Method method) {
+  return !kMethodsOf.contains(option) || std::ranges::count(kMethodsOf.at(option), method) > 0;
+}
 
 /// A folder's name, or a file's behind that of its folder: many are called labels.csv.
 std::string name_of_dataset(const std::string& data) {
@@ -50,12 +57,17 @@ ExperienceArguments::ExperienceArguments(Parser& p) {
            "The trials.csv of heuristic searches, to learn from beside the built-in ones");
 }
 
-std::vector<BranchTrial> ExperienceArguments::trials() const {
+std::vector<BranchTrial> ExperienceArguments::trials(const std::string& left_out) const {
   std::vector<BranchTrial> all = shipped_trials();
   for (const std::string& file : files) {
     const std::vector<BranchTrial> own = read_trials(file);
     if (std::ranges::none_of(own, &BranchTrial::rounds))
       throw InputError("{}: none of its trials was trained; give the table of a --method heuristic search", file);
+    if (std::ranges::all_of(own, [&](const BranchTrial& t) { return lower_case(t.dataset) == lower_case(left_out); })) {
+      throw InputError(
+          "{}: its dataset is '{}', like this one, so nothing would be learnt from it; if they differ, rename it there",
+          file, left_out);
+    }
     all.insert(all.end(), own.begin(), own.end());
   }
   return all;
@@ -68,7 +80,8 @@ BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
   p.option("--lower", o.limits.lower, whole(0), "The fewest layers that a task shares. Default: 0");
   p.option("--upper", o.limits.upper, whole(1), "The most. Default: all");
   p.option("--predictor", o.predictor, choice({kRegressorNames.begin(), kRegressorNames.end()}), "Default: forest");
-  p.option("--trunk", trunk_first_, choice({"all", "first"}), "The tasks that the heuristic's trunk learns. Default: all");
+  p.option("--trunk", trunk_first_, choice({"all", "first"}),
+           "The tasks that the heuristic's trunk learns. Default: all");
   p.option("--candidates", o.candidates, whole(2, 10'000), "The most places that it tries for a task. Default: 10");
   p.option("--rounds", o.rounds, whole(1, 10), "Each keeps the best third of them. Default: 2");
   p.option("--effort", o.effort, real(0, 1000),
@@ -79,12 +92,18 @@ BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
   p.option("--co2", factors_.co2_per_kwh, real(0, 10), "Kilograms for each kWh. Default: 0.433");
 }
 
-BranchOptions BranchArguments::options(TrainRequest& request) const {
+BranchOptions BranchArguments::options(TrainRequest& request, bool is_decided) const {
   BranchOptions o = options_;
   for (const auto& [option, methods] : kMethodsOf) {
-    if (parser_.word_of(option) && std::ranges::count(methods, o.method) == 0)
-      throw InputError("{} has no effect with --method {}", option, BranchOptions::kMethodNames.at(static_cast<int>(o.method)));
+    // A file may hold the options of another method than the command line's.
+    const auto is_typed = [typed = parser_.typed()](const std::string& name) {
+      return std::ranges::count(typed, name) > 0;
+    };
+    if (parser_.word_of(option) && (is_typed(option) || !is_typed("--method")) && !applies(option, o.method))
+      throw InputError("{} has no effect with --method {}", option,
+                       BranchOptions::kMethodNames.at(static_cast<int>(o.method)));
   }
+  if (!applies("--upper", o.method)) o.limits = {};
   o.trunk_learns_all = !trunk_first_;
   if (preset_) {
     const auto set = [&](const char* option, auto& value, auto published) {
@@ -100,7 +119,9 @@ BranchOptions BranchArguments::options(TrainRequest& request) const {
   o.green = experience_.green;
   o.budget = request.wishes.budget;
   o.dataset = {name_of_dataset(request.data)};
-  if (o.method == Method::predictive) o.experience = experience_.trials();
+  constexpr double kRoomForABranch = 0.25;
+  request.wishes.growth_per_task = o.method == Method::separate ? 1 : o.method == Method::shared ? 0 : kRoomForABranch;
+  if (o.method == Method::predictive) o.experience = is_decided ? shipped_trials() : experience_.trials(o.dataset[0]);
   return o;
 }
 
@@ -112,9 +133,10 @@ std::string BranchArguments::settings() const {
   std::string text;
   for (const std::string option : {"method", "green", "lower", "upper", "predictor", "trunk", "candidates", "rounds",
                                    "effort", "preset", "watts", "pue", "co2"}) {
-    if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, to_text(*word));
+    if (const auto word = parser_.word_of("--" + option); word && applies("--" + option, options_.method))
+      text += fmt::format("{} = {}\n", option, to_text(*word));
   }
-  if (!experience_.files.empty())
+  if (!experience_.files.empty() && applies("--trials", options_.method))
     text += fmt::format("trials = {}\n", to_text(fmt::format("{}", fmt::join(experience_.files, ","))));
   return text;
 }

@@ -12,8 +12,8 @@ class ExperienceArguments {
  public:
   explicit ExperienceArguments(Parser&);
 
-  /// After parsing: the built-in ones and the user's.
-  std::vector<BranchTrial> trials() const;
+  /// After parsing: the built-in ones and the user's. A file that has only the dataset `left_out` is an InputError.
+  std::vector<BranchTrial> trials(const std::string& left_out = "") const;
 
   double green = BranchOptions().green;
   std::vector<std::string> files;  // Absolute.
@@ -26,7 +26,8 @@ class BranchArguments {
   // After parsing.
 
   /// Fills in what the preset says of the request too. Throws an InputError on an option that would have no effect.
-  BranchOptions options(TrainRequest&) const;
+  /// A resumed search that has its tree needs none of the user's tables.
+  BranchOptions options(TrainRequest&, bool is_decided) const;
   /// In the form that --config reads.
   std::string settings() const;
   EnergyOptions energy(const Device&) const;

@@ -26,7 +26,8 @@ Number number_in(std::string_view word, Number least, Number most) {
 }
 
 /// A number and its unit, in any letter case.
-double quantity(const std::string& word, const std::map<std::string, double>& units, std::string_view wanted, double most = 1e6) {
+double quantity(const std::string& word, const std::map<std::string, double>& units, std::string_view wanted,
+                double most = 1e6) {
   const std::size_t digits = std::min(word.find_first_not_of("0123456789."), word.size());
   const auto unit = units.find(lower_case(CLI::detail::trim_copy(word.substr(digits))));
   if (unit == units.end()) throw InputError("'{}' is not {}", word, wanted);
@@ -66,8 +67,10 @@ Kind<Index> large_count() {
             // As the program prints them. Any other comma may be a decimal one, and is refused.
             std::string digits = word;
             std::erase(digits, ',');
-            const bool is_grouped = fmt::format("{}", fmt::group_digits(std::strtoll(digits.c_str(), nullptr, 10))) == word;
-            return std::llround(quantity(is_grouped ? digits : word, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}}, "a count such as 500k or 1.5M", 9e9));
+            const bool is_grouped =
+                fmt::format("{}", fmt::group_digits(std::strtoll(digits.c_str(), nullptr, 10))) == word;
+            return std::llround(quantity(is_grouped ? digits : word, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}},
+                                         "a count such as 500k or 1.5M", 9e9));
           }};
 }
 

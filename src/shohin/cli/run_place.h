@@ -12,6 +12,7 @@ class RunPlace {
 
   /// After parsing, and before the data is read.
   void check(const TrainRequest&);
+  bool resumes_with(std::string_view file) const { return folder_ && folder_->has(file); }
   /// Prints what the session will do, and makes the folder unless it is resumed. From here on signals are only noted.
   RunFolder& begin(const Session&, const std::string& settings);
   /// Trains the session's model and returns its scores, unless a signal stops it.

@@ -50,8 +50,8 @@ void branches_command(Arguments arguments) {
   RunPlace place(parser);
   parser.parse(arguments);
   TrainRequest request = train_options.request();
-  BranchOptions options = branch_arguments.options(request);
   place.check(request);
+  BranchOptions options = branch_arguments.options(request, place.resumes_with(RunFolder::kTrialsFile));
 
   Session session(request, parser.open_device());
   options.dataset.push_back(session.dataset().format);
@@ -100,8 +100,12 @@ void predictors_command(Arguments arguments) {
     std::vector<std::string>& row = rows.emplace_back(rows[0].size());
     if (const auto& e = score.errors) {
       entry.update({{"mae", e->mae}, {"mse", e->mse}, {"rmse", e->rmse}, {"r2", e->r2}});
-      row = {"", fmt::format("{:.4f}", e->mae), fmt::format("{:.5f}", e->mse), fmt::format("{:.4f}", e->rmse),
-             fmt::format("{:.2f}", e->r2), ""};
+      row = {"",
+             fmt::format("{:.4f}", e->mae),
+             fmt::format("{:.5f}", e->mse),
+             fmt::format("{:.4f}", e->rmse),
+             fmt::format("{:.2f}", e->r2),
+             ""};
     }
     row.front() = score.name;
     row.back() = fmt::format("{:.4f}", score.regret);

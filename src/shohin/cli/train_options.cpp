@@ -30,7 +30,9 @@ void declare_split(Parser& parser, std::string& split) {
 
 void declare_data_options(Parser& parser, std::string& data, std::string& tasks, std::optional<std::string>& group,
                           std::optional<double>& val_fraction) {
-  parser.positional("data", data, "A folder or a file in a layout that `shohin check` knows, or a built-in set: builtin:digits, builtin:digit-tasks or builtin:shapes");
+  parser.positional("data", data,
+                    "A folder or a file in a layout that `shohin check` knows, or a built-in set: builtin:digits, "
+                    "builtin:digit-tasks or builtin:shapes");
   parser.option("--tasks", tasks, text("LIST"), "Such as age:regression,gender,hair=Black+Blond. Default: all found");
   parser.option("--group", group, text("COLUMN"), "Rows that share its value stay in one split");
   parser.option("--val-fraction", val_fraction, real(0, 0.99),
@@ -115,7 +117,8 @@ std::string TrainOptions::settings_of(const Session& session) const {
   if (request_.limit) text += fmt::format("limit = {}\n", *request_.limit);
   if (!request_.cache.folder.empty()) text += fmt::format("cache = {}\n", location(request_.cache.folder));
   // What is left open here is the data's or the machine's to decide.
-  for (const std::string option : {"tasks", "group", "max-params", "max-macs", "data-memory", "threads", "device", "precision", "isa"}) {
+  for (const std::string option :
+       {"tasks", "group", "max-params", "max-macs", "data-memory", "threads", "device", "precision", "isa"}) {
     if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, quoted(*word));
   }
   return text;

@@ -1,6 +1,7 @@
 #include "shohin/devices/team_choice.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace shohin {
 
@@ -8,7 +9,8 @@ void TeamChoice::record(double seconds, double working) {
   constexpr double kClearlySlower = 1.25;
   constexpr double kForgetting = 0.998;  // For each turn. So the slower way is tried again, ever less the slower it is.
   constexpr double kFirstGuess = 1.02;   // Which is forgotten in ten turns.
-  constexpr double kLongRun = 0.05;      // Seconds on one thread. It gains from any team, and a trial would be felt.
+  constexpr double kShortRun = 0.002;
+  constexpr double kLongRun = 0.05;  // Seconds on one thread. It gains from any team, and a trial would be felt.
 
   // On a busy machine nearly all of a team's time goes to gathering its threads, and that needs no trial to see.
   const double at_most = working * threads_;
@@ -24,7 +26,9 @@ void TeamChoice::record(double seconds, double working) {
   if (runs_ < turn_.size() && !gives_up) return;
 
   const double median = turn_.at((runs_ - 1) / 2);
-  other = team_seconds_ > 0 ? other * kForgetting : std::min(other, median * kFirstGuess);
+  // A stall must not leave the other cores idle for minutes, so long turns alone count as several.
+  const double turns = alone_ ? std::max(1.0, median / kShortRun) : 1;
+  other = team_seconds_ > 0 ? other * std::pow(kForgetting, turns) : std::min(other, median * kFirstGuess);
   own = median;
   runs_ = 0;
   alone_ = alone_seconds_ < team_seconds_ && (alone_ || at_most < kLongRun);

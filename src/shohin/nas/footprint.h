@@ -6,7 +6,7 @@
 namespace shohin {
 
 struct FootprintFactors {
-  double pue = 1.58;          // What a data centre draws for each watt of its computers.
+  double pue = 1.58;           // What a data centre draws for each watt of its computers.
   double co2_per_kwh = 0.433;  // Kilograms: their 0.954 pounds, for the grid of the United States.
 };
 

@@ -64,8 +64,9 @@ SearchCost Workshop::cost() const {
 SearchCost Workshop::save_cost() const {
   const SearchCost now = cost();
   const Energy& e = now.energy;
-  write_file_atomically(place() / kCostFile,
-                        to_text({{"seconds", now.seconds}, {"basis", e.basis}, {"joules", e.joules}, {"source", e.source}}));
+  write_file_atomically(
+      place() / kCostFile,
+      to_text({{"seconds", now.seconds}, {"basis", e.basis}, {"joules", e.joules}, {"source", e.source}}));
   return now;
 }
 

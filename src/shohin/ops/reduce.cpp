@@ -80,7 +80,8 @@ class SumOrMean final : public Reduction {
     Tensor x = inputs[0];
     const Shape kept = kept_shape(x);
     const bool by_channel = x.rank() >= 2 && elements(kept) == kept[1];
-    if (const Index run = by_channel ? x.elements() / x.size(1) : 0; run > 1 && run <= kShortRun && kept[1] > 1 && x.size(0) == 1) {
+    if (const Index run = by_channel ? x.elements() / x.size(1) : 0;
+        run > 1 && run <= kShortRun && kept[1] > 1 && x.size(0) == 1) {
       x = reshape(multiply_along(reshape(x, {1, kept[1], run}), 2, ones(1, run)), {kept[1]});
     } else if (by_channel) {  // A chain can gather these on its way.
       x = channel_sums(x).plain;

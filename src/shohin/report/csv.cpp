@@ -15,7 +15,7 @@ bool is_number(std::string_view text) {
 }
 
 bool is_formula(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const std::size_t first = text.find_first_not_of(" \t\r\n'");
   return first != std::string_view::npos && text.find_first_of("=+-@") == first && !is_number(text);
 }
 

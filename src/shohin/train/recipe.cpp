@@ -147,12 +147,23 @@ std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSi
   const auto name = [&] { return width == 1 ? family : fmt::format("{}:{}", family, width); };
   const auto fits = [&] {
     const Graph network = find_in_zoo(name()).value().build(c.survey.channels, size.height, size.width, 2);
-    return wishes.budget.admits(summarise(with_new_heads(network, c.tasks, 0).outputs).total);
+    const Cost cost = summarise(with_new_heads(network, c.tasks, 0).outputs).total;
+    const auto grown = [&](Index own) {
+      return own + std::lround(wishes.growth_per_task * static_cast<double>(own * (std::ssize(c.tasks) - 1)));
+    };
+    return wishes.budget.admits({.params = grown(cost.params), .macs = grown(cost.macs)});
   };
   constexpr double kStep = 1.0 / 64;  // One channel of either family's first layer.
   while ((wishes.budget.params || wishes.budget.macs) && width > kStep && !fits())
     width -= width > 0.25 ? 4 * kStep : kStep;
   return name();
+}
+
+void extend_head_rate(Recipe& recipe, const Graph& network) {
+  if (recipe.optimizer.rate_factors.empty()) return;
+  for (const Parameter& p : network.parameters()) {
+    if (p.name().starts_with(std::string(kHeadsScope) + '.')) recipe.optimizer.rate_factors[p.name()] = kHeadRateFactor;
+  }
 }
 
 Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize size, Index macs) {

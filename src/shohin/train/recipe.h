@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "shohin/core/graph.h"
 #include "shohin/datasets/augmentation.h"
 #include "shohin/datasets/image_cache.h"
 #include "shohin/optim/optimizer.h"
@@ -37,6 +38,7 @@ struct Wishes {
   std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay;
   std::optional<Augmentation> augmentation;
   Budget budget;
+  double growth_per_task = 0;  // A chosen network leaves this share of itself in the budget for each further task.
   std::uint64_t seed = 0;
 };
 
@@ -57,6 +59,8 @@ ImageSize choose_size(const Circumstances&);
 ImageSize choose_tuning_size(const Wishes&, const Circumstances&, ImageSize own, Index macs);
 /// A zoo name: the widest network that the budget admits, or else the narrowest.
 std::string choose_network(const Wishes&, const Circumstances&, ImageSize);
+/// Gives every layer among a network's heads the rate that the recipe has for a new head, if it has one.
+void extend_head_rate(Recipe&, const Graph&);
 /// `macs` are those of the network on one image.
 Recipe choose_recipe(const Wishes&, const Circumstances&, ImageSize, Index macs);
 

@@ -22,7 +22,7 @@ constexpr std::string_view kDefaultParent = "runs";
 bool is_partial(const fs::directory_entry& entry) {
   using R = RunFolder;
   const std::array files{R::kModelFile,   R::kCheckpointFile, R::kSettingsFile, R::kSplitsFile,
-                         R::kMetricsFile, R::kScoresFile,     R::kReportFile, R::kTrialsFile};
+                         R::kMetricsFile, R::kScoresFile,     R::kReportFile,   R::kTrialsFile};
   return entry.path().extension() == ".partial" && std::ranges::count(files, entry.path().stem().stem().string()) > 0;
 }
 

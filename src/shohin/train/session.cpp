@@ -114,6 +114,7 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
 
 void Session::use_network(Graph network, Html report) {
   model_.network = std::move(network);
+  extend_head_rate(recipe_, model_.network);
   search_report_ = std::move(report);
 }
 
@@ -185,8 +186,8 @@ void Session::save(Trainer& trainer, const RunFolder& folder) const {
     trainer.with_result([&] { save_model(model_, folder / RunFolder::kModelFile); });
   } catch (const InputError& error) {
     if (!folder.has(RunFolder::kCheckpointFile)) throw;
-    throw InputError("{}\nwhat was saved before is whole; make room, and go on with `shohin train --resume {}`",
-                     error.what(), folder.path().string());
+    throw InputError("{}\nwhat was saved before is whole; make room, and go on with `--resume {}`", error.what(),
+                     folder.path().string());
   }
 }
 

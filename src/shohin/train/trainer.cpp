@@ -172,8 +172,8 @@ void Trainer::keep_result() {
   if (!state_.kept.empty()) restore(model_.network.parameters(), state_.kept);
 }
 
-bool train_and_save(Trainer& trainer, Observer& observer,
-                             const std::function<bool()>& should_stop, const std::function<void()>& save) {
+bool train_and_save(Trainer& trainer, Observer& observer, const std::function<bool()>& should_stop,
+                    const std::function<void()>& save) {
   constexpr double kWorkPerSave = 50;  // So that saving takes 2% of the run at most.
   constexpr double kSecondsWithinAnEpoch = 60;
   Stopwatch since_save;

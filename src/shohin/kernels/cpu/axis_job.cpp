@@ -9,13 +9,15 @@ constexpr Index kBlockFloats = 4096;  // An input block and an output block fit 
 
 double cycles_for(const Machine& machine, const AxisMap& map) {
   const Index steps = static_cast<Index>(map.matrix.entries.size()) + map.matrix.rows() + map.matrix.columns;
-  if (map.inner == 1 && map.matrix.rows() == 1) return static_cast<double>(map.channels * map.outer * (4 + steps / machine.simd.lanes));
+  if (map.inner == 1 && map.matrix.rows() == 1)
+    return static_cast<double>(map.channels * map.outer * (4 + steps / machine.simd.lanes));
   return 2.0 * static_cast<double>(map.channels * map.outer * steps * ceil_div(map.inner, machine.simd.lanes));
 }
 
 bool has_every_column(const SparseMatrix& row) {
   std::int32_t next = 0;
-  return std::ranges::all_of(row.entries, [&](const auto& entry) { return entry.column == next++; }) && next == row.columns;
+  return std::ranges::all_of(row.entries, [&](const auto& entry) { return entry.column == next++; }) &&
+         next == row.columns;
 }
 
 }  // namespace
@@ -80,7 +82,7 @@ AxisCall AxisJob::call_for(Index outer) const {
           .in = nullptr,
           .out = nullptr,
           .shuffles = shuffles_.empty() ? nullptr : shuffles_.data(),
- .dense_row = dense_row_.empty() ? nullptr : dense_row_.data()};
+          .dense_row = dense_row_.empty() ? nullptr : dense_row_.data()};
 }
 
 void AxisJob::run_slice(Index task) const {

@@ -14,8 +14,8 @@ using TaskPairs = std::vector<std::vector<double>>;
 TaskPairs gradient_agreements(const Model&, const ImageCache& train, const Recipe&, const DevicePtr&);
 
 /// From 1 if two tasks' labels go with the same places, or colours, to 0 if with different ones. Different places
-/// compete for the late layers, where they meet, and different colours for all. A dense task, or one that no pixel tells
-/// anything about, counts as needing all alike.
+/// compete for the late layers, where they meet, and different colours for all. A dense task, or one that no pixel
+/// tells anything about, counts as needing all alike.
 struct EvidenceOverlaps {
   TaskPairs places, colours;
 };

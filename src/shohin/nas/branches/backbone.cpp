@@ -16,7 +16,8 @@ Backbone::Backbone(const Model& model) : model_(model), layers_(model.tasks.size
     Cost cost{.macs = node.op->macs(node)};
     Tensors weights = node.inputs;
     std::erase_if(weights, varies);
-    for (const Parameter& p : parameters_of(weights)) cost.params += p.kind() == Parameter::Kind::weight ? p.elements() : 0;
+    for (const Parameter& p : parameters_of(weights))
+      cost.params += p.kind() == Parameter::Kind::weight ? p.elements() : 0;
     positions_[&node] = steps_.size();
     steps_.push_back({t, cost, std::vector<bool>(model.tasks.size())});
   }
@@ -27,7 +28,8 @@ Backbone::Backbone(const Model& model) : model_(model), layers_(model.tasks.size
       steps_[*position].needed_by[task] = true;
       if (steps_[*position].is_layer()) layers_[task].push_back(*position);
     }
-    if (layers_[task].size() < 2) throw InputError("the network has no layer before the head of '{}' to share", model.tasks[task].name);
+    if (layers_[task].size() < 2)
+      throw InputError("the network has no layer before the head of '{}' to share", model.tasks[task].name);
     count_crossings(task);
   }
 }

@@ -48,7 +48,8 @@ Parts explained_shares(const std::map<float, std::vector<const Parts*>>& groups,
 }
 
 /// Where a task's evidence lies. It adds up to 1.
-Parts evidence_for(const Task& task, const std::vector<float>& labels, const std::vector<Parts>& images, Spread spread) {
+Parts evidence_for(const Task& task, const std::vector<float>& labels, const std::vector<Parts>& images,
+                   Spread spread) {
   std::map<float, std::vector<const Parts*>> groups;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (!is_known(labels[i])) continue;
@@ -87,7 +88,8 @@ EvidenceOverlaps evidence_overlaps(const std::vector<Task>& tasks, const ImageCa
   const std::size_t channels = images[0].size() / (kCells * kCells);
   for (std::size_t task = 0; task < tasks.size(); ++task) {
     std::vector<float> labels;
-    for (Index i = 0; i < count && !tasks[task].is_dense(); ++i) labels.push_back(train.labels(i * train.size() / count, task)[0]);
+    for (Index i = 0; i < count && !tasks[task].is_dense(); ++i)
+      labels.push_back(train.labels(i * train.size() / count, task)[0]);
     const Parts own = evidence_for(tasks[task], labels, images, train.spread(task));
     for (const Parts& theirs : evidence) {
       overlaps.places[task].push_back(overlap(own, theirs, [=](std::size_t part) { return part / channels; }));

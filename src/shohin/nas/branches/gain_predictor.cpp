@@ -13,7 +13,8 @@ namespace {
 using Group = std::span<const BranchTrial>;
 
 std::vector<Group> group_rivals(std::vector<BranchTrial>& trials) {
-  std::ranges::stable_sort(trials, {}, [](const BranchTrial& t) { return std::tie(t.dataset, t.search, t.task, t.layers); });
+  std::ranges::stable_sort(trials, {},
+                           [](const BranchTrial& t) { return std::tie(t.dataset, t.search, t.task, t.layers); });
   std::vector<Group> groups;
   for (auto first = trials.cbegin(); first != trials.cend(); first += std::ssize(groups.back()))
     groups.emplace_back(first, std::find_if_not(first, trials.cend(), [&](const auto& t) { return t.rivals(*first); }));
@@ -37,7 +38,8 @@ PredictorScore score_choice(std::string name, const std::vector<Group>& groups, 
 
 }  // namespace
 
-Regressor fit_gain(RegressorKind kind, const std::vector<BranchTrial>& trials, const std::vector<std::string>& left_out) {
+Regressor fit_gain(RegressorKind kind, const std::vector<BranchTrial>& trials,
+                   const std::vector<std::string>& left_out) {
   // In points, which suits the support-vector machine's margin of 0.1.
   constexpr double kPoints = 100;
   Examples examples;
@@ -47,7 +49,8 @@ Regressor fit_gain(RegressorKind kind, const std::vector<BranchTrial>& trials, c
     examples.features.emplace_back(trial.features.begin(), trial.features.end());
     examples.targets.push_back(kPoints * trial.gain);
   }
-  if (examples.targets.empty()) throw InputError("the trials tables have no trained trial of another dataset to learn from");
+  if (examples.targets.empty())
+    throw InputError("the trials tables have no trained trial of another dataset to learn from");
   return [regressor = fit(kind, examples)](std::span<const double> features) { return regressor(features) / kPoints; };
 }
 
@@ -59,19 +62,21 @@ std::vector<PredictorScore> score_predictors(std::vector<BranchTrial> trials, do
     std::map<std::string, Regressor> regressors;
     std::vector<double> gains;
     std::vector<double> predictions;
-    scores.push_back(score_choice(kRegressorNames[kind], groups, green, [&](Group rivals, const std::vector<double>& all) {
-      Regressor& regressor = regressors[rivals[0].dataset];
-      if (!regressor) regressor = fit_gain(static_cast<RegressorKind>(kind), trials, {rivals[0].dataset});
-      std::vector<double> expected;
-      for (const BranchTrial& trial : rivals) {
-        gains.push_back(trial.gain);
-        expected.push_back(goodness(predictions.emplace_back(regressor(trial.features)), trial.depth(), green));
-      }
-      return all[std::ranges::max_element(expected) - expected.begin()];
-    }));
+    scores.push_back(
+        score_choice(kRegressorNames[kind], groups, green, [&](Group rivals, const std::vector<double>& all) {
+          Regressor& regressor = regressors[rivals[0].dataset];
+          if (!regressor) regressor = fit_gain(static_cast<RegressorKind>(kind), trials, {rivals[0].dataset});
+          std::vector<double> expected;
+          for (const BranchTrial& trial : rivals) {
+            gains.push_back(trial.gain);
+            expected.push_back(goodness(predictions.emplace_back(regressor(trial.features)), trial.depth(), green));
+          }
+          return all[std::ranges::max_element(expected) - expected.begin()];
+        }));
     scores.back().errors = errors_of(gains, predictions);
   }
-  scores.push_back(score_choice("last", groups, green, [](Group, const std::vector<double>& all) { return all.back(); }));
+  scores.push_back(
+      score_choice("last", groups, green, [](Group, const std::vector<double>& all) { return all.back(); }));
   scores.push_back(score_choice("random", groups, green, [](Group, const std::vector<double>& all) {
     return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size());
   }));

@@ -36,7 +36,8 @@ double mean_cosine(const std::vector<Tally>& later, const std::vector<Tally>& ea
 
 }  // namespace
 
-TaskPairs gradient_agreements(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device) {
+TaskPairs gradient_agreements(const Model& model, const ImageCache& train, const Recipe& recipe,
+                              const DevicePtr& device) {
   constexpr Index kBatches = 4;
   Tensors kernels;
   for (const Parameter& p : model.network.parameters()) {

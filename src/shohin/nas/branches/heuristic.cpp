@@ -57,7 +57,7 @@ class Heuristic {
     trunk.network.outputs.resize(trunk.tasks.size());
     state_.workshop.announce("training the trunk");
     state_.workshop.train("trunk", trunk, state_.recipe_for(1));
-    if (options_.trunk_learns_all) measure_relief();
+    if (options_.trunk_learns_all && state_.affordable_options().size() > 1) measure_relief();
 
     for (TreeNetwork network(state_.tree()); !state_.tree().is_complete(); state_.log()) {
       const Rivals rivals = state_.enter(spread(state_.affordable_options(), options_.candidates));
@@ -75,10 +75,12 @@ class Heuristic {
     twins.network.outputs.assign(2, model_.network.outputs[0]);
     const Backbone backbone(twins);
     const Tree trunk(backbone);
-    const std::vector<Branch> branches = spread(trunk.options({options_.limits.lower}), std::max<Index>(2, options_.candidates / 2));
+    const std::vector<Branch> branches =
+        spread(trunk.options({options_.limits.lower}), std::max<Index>(2, options_.candidates / 2));
     const std::vector<double> merits = train_together(candidates_on(TreeNetwork(trunk), branches), "relief");
     // It loses nothing by another's leaving, whatever so short a training shows.
-    for (std::size_t i = 0; i < branches.size(); ++i) relief_.add(branches[i].layers, std::max(0.0, merits[i] - merits.back()));
+    for (std::size_t i = 0; i < branches.size(); ++i)
+      relief_.add(branches[i].layers, std::max(0.0, merits[i] - merits.back()));
   }
 
   /// The last task's share of what the first gains if all leave it where this one does.
@@ -92,10 +94,12 @@ class Heuristic {
   void race(const Networks& candidates, std::span<BranchTrial> trials) const {
     std::vector<std::size_t> running(candidates.size());
     std::iota(running.begin(), running.end(), 0);
-    for (Index round = 1; round <= options_.rounds; ++round) {
+    for (Index round = 1; round <= options_.rounds && running.size() > 1 && (round == 1 || state_.seconds_left() > 0);
+         ++round) {
       Networks some;
       for (const std::size_t i : running) some.push_back(candidates[i]);
-      const std::vector<double> merits = train_together(some, fmt::format("task{}-round{}", state_.tree().next_task() + 1, round));
+      const std::vector<double> merits =
+          train_together(some, fmt::format("task{}-round{}", state_.tree().next_task() + 1, round));
       for (std::size_t i = 0; i < running.size(); ++i) {
         BranchTrial& trial = trials[running[i]];
         trial.rounds = round;
@@ -131,9 +135,11 @@ class Heuristic {
       macs += static_cast<double>(candidate.tree().cost_of(task).macs);
     }
     const double step_cost = macs / static_cast<double>(Tree(state_.tree().backbone()).completed().cost().macs);
-    Recipe recipe = options_.effort > 0 ? state_.recipe_for(options_.effort / static_cast<double>(options_.rounds), step_cost)
-                                        : state_.recipe_for(1);
+    Recipe recipe = options_.effort > 0
+                        ? state_.recipe_for(options_.effort / static_cast<double>(options_.rounds), step_cost)
+                        : state_.recipe_for(1);
     if (options_.trunk_learns_all) recipe.schedule.peak *= kTuningRate;
+    extend_head_rate(recipe, all.network);
     state_.workshop.announce(fmt::format("trying {} places for {}", candidates.size(), all.tasks[0].name));
     state_.workshop.train(name, all, recipe);
     std::vector<double> merits;

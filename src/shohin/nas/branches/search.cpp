@@ -4,6 +4,7 @@
 
 #include "shohin/nas/branches/gain_predictor.h"
 #include "shohin/nas/branches/search_state.h"
+#include "shohin/nas/branches/tree_network.h"
 
 namespace shohin {
 namespace {
@@ -36,17 +37,25 @@ void take_baseline(SearchState& state) {
 
 void check_branch_search(const Backbone& backbone, const Session& session, const BranchOptions& options) {
   const std::vector<Task>& tasks = backbone.model().tasks;
-  if (tasks.size() < 2) throw InputError("the data has only the task '{}', and branching needs two; use `shohin train`", tasks[0].name);
+  if (tasks.size() < 2)
+    throw InputError("the data has only the task '{}', and branching needs two; use `shohin train`", tasks[0].name);
+  if (is_tree(backbone.model().network))
+    throw InputError(
+        "the model is a tree already; `shohin train` trains it further, and a search needs one whose tasks share every "
+        "layer");
   const bool separate = options.method == Method::separate;
   const Tree least = separate ? separate_tree(backbone) : Tree(backbone).completed(options.limits);
   options.budget.require(least.cost(), separate ? "a network for each task" : "the tree that shares the most",
-                         "choose a narrower --model or a smaller --size");
+                         options.limits.upper ? "raise --upper, or choose a narrower --model"
+                                              : "choose a narrower --model or a smaller --size");
   if (options.method == Method::predictive) fit_gain(RegressorKind::linear, options.experience, options.dataset);
   if (options.method != Method::heuristic) return;
-  if (options.effort == 0 && session.recipe().epochs == 0) throw InputError("whole trainings of each candidate cannot keep to --time; give --effort or --epochs");
+  if (options.effort == 0 && session.recipe().epochs == 0)
+    throw InputError("whole trainings of each candidate cannot keep to --time; give --effort or --epochs");
   for (std::size_t t = 0; t < tasks.size(); ++t) {
     if (std::ranges::none_of(session.dataset().splits[kVal], [&](const Sample& s) { return is_known(s.labels[t]); }))
-      throw InputError("the heuristic chooses on val, which has no label for '{}'; raise --val-fraction", tasks[t].name);
+      throw InputError("the heuristic chooses on val, which has no label for '{}'; raise --val-fraction",
+                       tasks[t].name);
   }
 }
 

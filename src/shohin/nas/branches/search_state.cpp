@@ -5,18 +5,30 @@
 #include <algorithm>
 #include <cmath>
 
+#include "shohin/core/random.h"
 #include "shohin/nas/branches/trial_table.h"
 
 namespace shohin {
 
+namespace {
+
+constexpr double kShareOfTime = 0.45;  // The most, under a time limit. The rest is the final training's.
+
+}  // namespace
+
+double SearchState::seconds_left() const {
+  const Recipe& recipe = workshop.session().recipe();
+  return recipe.epochs > 0 ? INFINITY : std::max(0.0, kShareOfTime * recipe.seconds - workshop.cost().seconds);
+}
+
 Recipe SearchState::recipe_for(double effort, double step_cost) const {
-  constexpr double kShareOfTime = 0.45;  // The most, under a time limit. The rest is the final training's.
   Recipe recipe = workshop.session().recipe();
   const Index steps = recipe.epochs * (workshop.session().images(kTrain).size() / recipe.batch);
   if (steps > 0) recipe.steps = std::max<Index>(1, std::lround(static_cast<double>(steps) * effort / step_cost));
   recipe.seconds *= effort;
   if (options.method == BranchOptions::Method::heuristic)
     recipe.seconds *= kShareOfTime / (1 + options.effort * static_cast<double>(model().tasks.size()));
+  recipe.seconds = std::min(recipe.seconds, seconds_left());
   return recipe;
 }
 
@@ -31,11 +43,16 @@ void SearchState::probe() {
 
 Rivals SearchState::enter(std::vector<Branch> branches) {
   const ImageSize size = model().preprocessing.size;
+  const Recipe& recipe = workshop.session().recipe();
+  std::string settings = fmt::format("{} {} {} {} {} {} {} {} {}", workshop.session().images(kTrain).size(),
+                                     recipe.epochs, recipe.seconds, recipe.schedule.peak, options.green, options.effort,
+                                     options.rounds, options.limits.upper.value_or(0), options.trunk_learns_all);
+  for (const Task& task : model().tasks) settings += task.name;
   for (const Branch& branch : branches) {
     BranchTrial& trial = trials_.emplace_back(describe_branch(tree_.with(branch), agreements_, overlaps_));
     trial.dataset = options.dataset.at(0);
-    trial.search = fmt::format("{} {}x{} seed {} from {}", model().architecture, size.width, size.height,
-                               workshop.session().recipe().seed, model().tasks[0].name);
+    trial.search = fmt::format("{} {}x{} seed {} settings {:04x}", model().architecture, size.width, size.height,
+                               recipe.seed, digest(settings) & 0xffff);
   }
   const auto trials = std::span(trials_).last(branches.size());
   return {std::move(branches), trials};
@@ -53,8 +70,9 @@ std::vector<Branch> SearchState::affordable_options() const {
 }
 
 std::size_t SearchState::choose(const Rivals& rivals) {
-  const auto best = std::ranges::max_element(
-      rivals.trials, {}, [&](const BranchTrial& trial) { return std::tuple(trial.rounds, standing(trial), trial.layers); });
+  const auto best = std::ranges::max_element(rivals.trials, {}, [&](const BranchTrial& trial) {
+    return std::tuple(trial.rounds, standing(trial), trial.layers);
+  });
   const std::size_t place = best - rivals.trials.begin();
   best->chosen = true;
   tree_ = tree_.with(rivals.branches[place]);

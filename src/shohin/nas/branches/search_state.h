@@ -23,6 +23,8 @@ class SearchState {
 
   /// The session's recipe, cut to take `effort` times as long, on steps that take `step_cost` times as long as its own.
   Recipe recipe_for(double effort, double step_cost = 1) const;
+  /// Under a time limit, what remains of the search's share of it. Otherwise infinity.
+  double seconds_left() const;
   /// Measures how the tasks get along. It changes the model's weights.
   void probe();
 

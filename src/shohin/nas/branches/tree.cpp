@@ -25,8 +25,9 @@ std::vector<Branch> Tree::options(const BranchLimits& limits) const {
     }
   }
   if (!found.empty()) return found;
-  throw InputError("'{}' can share up to {} layers, and the network cannot be cut between {} and {} of them; widen the limits",
-                   backbone_->model().tasks[task].name, deepest, limits.lower, limits.upper.value_or(deepest));
+  throw InputError(
+      "'{}' can share up to {} layers, and the network cannot be cut between {} and {} of them; widen the limits",
+      backbone_->model().tasks[task].name, deepest, limits.lower, limits.upper.value_or(deepest));
 }
 
 Tree Tree::with(Branch branch) const {

@@ -31,7 +31,8 @@ class Tree {
   std::size_t next_task() const { return branches_.size(); }
   bool is_complete() const { return next_task() == backbone_->model().tasks.size(); }
 
-  /// Where the next task may leave, by depth. The last shares the most, with the earliest task. Throws an InputError if there is nowhere.
+  /// Where the next task may leave, by depth. The last shares the most, with the earliest task. Throws an InputError if
+  /// there is nowhere.
   std::vector<Branch> options(const BranchLimits& = {}) const;
   /// Throws an InputError if the parent has no such layer.
   Tree with(Branch) const;

@@ -25,4 +25,7 @@ class TreeNetwork {
   std::vector<Tensors> paths_;  // [task][step]
 };
 
+/// Whether some of its layers are a branch's copies.
+bool is_tree(const Graph&);
+
 }  // namespace shohin

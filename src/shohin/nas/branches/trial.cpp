@@ -27,7 +27,8 @@ BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const
     double mean = 0;
     double company = 0;
     for (std::size_t other = 0; other < task && !pairs.empty(); ++other) {
-      if (tree.owner(other, backbone.layers(task)[std::max<Index>(0, branch.layers - 1)]) == branch.parent) mean += (pairs[task][other] - mean) / ++company;
+      if (tree.owner(other, backbone.layers(task)[std::max<Index>(0, branch.layers - 1)]) == branch.parent)
+        mean += (pairs[task][other] - mean) / ++company;
     }
     return mean;
   };

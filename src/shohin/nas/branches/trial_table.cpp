@@ -53,7 +53,8 @@ class TrialReader {
   std::vector<BranchTrial> read(const std::string& file) {
     const BranchTrial any;
     for_each_column(any, [&](const char* name, const auto& /*field*/) {
-      if (!columns_.contains(name)) throw InputError("{}: it has no column '{}'; give the trials.csv of a search", file, name);
+      if (!columns_.contains(name))
+        throw InputError("{}: it has no column '{}'; give the trials.csv of a search", file, name);
     });
     std::vector<BranchTrial> trials;
     for (row_ = header_; row_ < table_.rows(); ++row_)

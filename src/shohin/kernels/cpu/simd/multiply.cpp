@@ -98,7 +98,8 @@ void multiply_vectors(const ProductCall& call, const Outlet& outlet, const float
       const auto run = [&](auto r) SHOHIN_INLINE {
         multiply_rows<r(), N>(call, outlet, weights + at + row, chunk + row, first, last, upcoming);
       };
-      whole_chunk ? run(std::integral_constant<int, N == 1 && kHas32Registers ? kChunk : 1>()) : with_constant<kRows>(rows, run);
+      whole_chunk ? run(std::integral_constant<int, N == 1 && kHas32Registers ? kChunk : 1>())
+                  : with_constant<kRows>(rows, run);
     }
   }
 }

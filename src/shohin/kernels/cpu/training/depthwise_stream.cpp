@@ -72,9 +72,12 @@ Call::Lead lead_of(const Call::Side& side, Range rows) {
 
 bool DepthwiseStream::suits(const Microkernels& simd, const ConvolutionGradient& all) {
   const ConvolutionGeometry& g = all.convolution.geometry;
-  return g.lanes == simd.lanes && g.groups == g.fine_channels && g.groups == g.coarse_channels &&
-         is_short(all.convolution.source, false) && is_short(all.companion, false) &&
-         is_short(all.convolution.sink.stages, true);
+  constexpr Index kLargestRing = Index{1} << 22;  // Floats.
+  const Axis x{{g.x, g.transposed}};
+  const Index row = (x.sources() + 2 * x.source_step() * Call::kMostCells) * g.lanes;
+  return row <= kLargestRing / ((g.y.kernel - 1) * g.y.dilation + 1) && g.lanes == simd.lanes &&
+         g.groups == g.fine_channels && g.groups == g.coarse_channels && is_short(all.convolution.source, false) &&
+         is_short(all.companion, false) && is_short(all.convolution.sink.stages, true);
 }
 
 DepthwiseStream::DepthwiseStream(const Machine& machine, const TrainingMicrokernels& training,

@@ -87,13 +87,13 @@ void PointwiseStream::run_share(const Share& share) const {
         if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
         pacer = {pieces_.data(), block.first, period_, 1};
         if (reads_in_place && block.size() == block_) {
-      call.sources = source_.plain_source() + block.first;
-      call.source_pitch = source_.run();
-    } else {
-      source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
-      call.sources = at(scratch_.sources);
-      call.source_pitch = pitch_;
-    }
+          call.sources = source_.plain_source() + block.first;
+          call.source_pitch = source_.run();
+        } else {
+          source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
+          call.sources = at(scratch_.sources);
+          call.source_pitch = pitch_;
+        }
         call.totals = at(scratch_.totals);
         for (const Range targets : tiles_) {
           const Box box{targets, block.first, block.size()};
