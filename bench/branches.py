@@ -32,11 +32,13 @@ class Case:
     size: int | None = None
     green: float = 0.1
     seeds: tuple[int, ...] = (0,)
+    methods: tuple[str, ...] = tuple(METHODS)
 
 
 UTKFACE = Case("utkface", "gender,race,age", 6, seeds=tuple(SEEDS))
 MTFL = Case("mtfl", "gender,smile,glasses,pose", 40, size=64)
-FACES = [UTKFACE, replace(UTKFACE, tasks="race,age,gender", seeds=(0,)), MTFL]
+FACES = [replace(UTKFACE, epochs=10, methods=tuple(METHODS[1:])), UTKFACE]
+FACES += [replace(UTKFACE, tasks="race,age,gender", seeds=(0,)), MTFL]
 CONFLICT = [Case(name, green=0.03, seeds=tuple(SEEDS)) for name in ["cifar-quarters", "cifar-nested"]]
 OTHERS = [Case(name) for name in SETS if name not in [case.data for case in CONFLICT]]
 OTHERS += [Case(name, epochs=4, model="resnet9:0.125") for name in ["cifar-two-planes", "cifar-row"]]
@@ -44,15 +46,16 @@ OTHERS += [Case("builtin:digit-tasks", epochs=20, model="resnet9:0.125")]
 OTHERS += [Case("builtin:shapes", epochs=15)]
 
 
-def shohin(*arguments: object) -> Any:
-    return json.loads(subprocess.check_output([BUILD / "shohin", *map(str, arguments), "--json", "--threads", "1"]))
+def shohin(*arguments: object) -> str:
+    command = [BUILD / "shohin", *map(str, arguments), "--json", "--threads", "1"]
+    return subprocess.check_output(command, text=True)
 
 
 def folder_of(case: Case, method: str, seed: int) -> Path:
-    return RUNS / "_".join([case.data, case.tasks, case.model, method, str(seed)])
+    return RUNS / "_".join([case.data, case.tasks, case.model, str(case.epochs), method, str(seed)])
 
 
-def search(data: Path, case: Case, method: str, seed: int) -> Any:
+def search(data: Path, case: Case, method: str, seed: int) -> dict[str, Any]:
     folder = folder_of(case, method, seed)
     result = folder / "result.json"
     if not result.exists():
@@ -61,16 +64,14 @@ def search(data: Path, case: Case, method: str, seed: int) -> Any:
         options += ["--tasks", case.tasks] * bool(case.tasks) + ["--size", case.size] * bool(case.size)
         options += ["--green", case.green] * (method in METHODS[:2])
         start = [case.data if case.data.startswith("builtin:") else source, *options]
-        result.write_text(
-            json.dumps(shohin("search", "branches", *(["--resume", folder] if folder.exists() else start)))
-        )
-    return json.loads(result.read_text())
+        result.write_text(shohin("search", "branches", *(["--resume", folder] if folder.exists() else start)))
+    return dict(json.loads(result.read_text()))
 
 
 def make_table(data: Path) -> None:
     lines: list[str] = []
     for case in CONFLICT + OTHERS + FACES:
-        for seed in case.seeds:
+        for seed in case.seeds * ("heuristic" in case.methods):
             search(data, case, "heuristic", seed)
             header, *rows = (folder_of(case, "heuristic", seed) / "trials.csv").read_text().splitlines(keepends=True)
             lines += rows
@@ -90,7 +91,7 @@ def row(data: Path, case: Case, method: str, training_seconds: float) -> list[st
         mean = statistics.mean(score["accuracy" if is_share else "mae"] for score in scores)
         cells.append(f"{mean:.1%}" if is_share else f"{mean:.2f}")
     shared = ["+".join(str(trial["layers"]) for trial in run["trials"] if trial["chosen"]) for run in runs]
-    latency = statistics.mean(shohin("bench", run["model"], "--steps", 2000)["median_ms"] for run in runs)
+    latency = statistics.mean(json.loads(shohin("bench", run["model"], "--steps", 2000))["median_ms"] for run in runs)
     seconds = statistics.mean(run["search"]["seconds"] for run in runs)
     macs = statistics.mean(run["macs"] for run in runs)
     cost = [f"{macs / 1e6:.2f}M", f"{1e3 * latency:.0f}", f"{seconds:.1f}", f"{seconds / training_seconds:.2f}"]
@@ -98,11 +99,12 @@ def row(data: Path, case: Case, method: str, training_seconds: float) -> list[st
 
 
 def compare(data: Path, case: Case) -> None:
-    tasks = list([search(data, case, "shared", seed) for seed in case.seeds][0]["metrics"])
+    shared = [search(data, case, "shared", seed) for seed in case.seeds]
+    tasks = list(shared[0]["metrics"])
     training_seconds = statistics.mean(seconds_of_training(folder_of(case, "shared", seed)) for seed in case.seeds)
     header = ["Method", *tasks, "Shared layers", "MACs", "Latency, µs", "Search, s", "In trainings"]
     print(f"\n{case}\n\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|")
-    for method in METHODS:
+    for method in case.methods:
         print(f"| {' | '.join(row(data, case, method, training_seconds))} |", flush=True)
 
 

@@ -24,6 +24,14 @@ def nested(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str
     return image, {"class": label, "habitat": HABITATS.get(label, "land"), "alive": "yes" if label in ANIMALS else "no"}
 
 
+def grouped(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict[str, str]]:
+    """One grey photo, and three other ways to group its class."""
+    image, label = photos[0]
+    legs = "two" if label == "bird" else "four" if label in ANIMALS else "none"
+    kind = "pet" if label in {"cat", "dog"} else "wild" if label in ANIMALS else label
+    return ImageOps.grayscale(image), {"kind": kind, "legs": legs, "flies": str(HABITATS.get(label) == "air")}
+
+
 def turned(photos: list[Photo], choose: random.Random) -> tuple[Image.Image, dict[str, str]]:
     """One photo in any of four orientations. Its class must ignore what the other task looks for."""
     image, label = photos[0]
@@ -64,6 +72,7 @@ def recoloured(photos: list[Photo], _: random.Random) -> tuple[Image.Image, dict
 
 SETS: dict[str, Composer] = {
     "cifar-nested": nested,
+    "cifar-grouped": grouped,
     "cifar-turned": turned,
     "cifar-two-planes": overlaid(2),
     "cifar-three-planes": overlaid(3),

@@ -61,7 +61,7 @@ TEST_CASE("regret is the goodness that a choice gives away on a dataset that it 
 
 TEST_CASE("the built-in predictor expects more from an early branch where tasks need different colours") {
   const std::vector<BranchTrial> trials = shipped_trials();
-  const Regressor gain = fit_gain(RegressorKind::forest, trials, {});
+  const Regressor gain = fit_gain(RegressorKind::boosting, trials, {});
   auto features = std::ranges::min(trials, {}, &BranchTrial::depth).features;
   const auto at_overlap = [&](double overlap) { return features.back() = overlap, gain(features); };
   CHECK(at_overlap(0) > at_overlap(1) + 0.05);

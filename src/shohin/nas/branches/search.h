@@ -24,7 +24,7 @@ struct BranchOptions {
   double effort = 1.2;           // For a task, in trainings of the backbone. With 0, each round is a whole training.
 
   // The predictor's.
-  RegressorKind predictor = RegressorKind::forest;
+  RegressorKind predictor = RegressorKind::boosting;
   std::vector<BranchTrial> experience;
 };
 

@@ -12,7 +12,7 @@ struct BranchTrial {
   static constexpr std::array kFeatureNames{"is_dense",    "has_classes", "kernel_0",      "unpadded_0",
                                             "stride_0",    "kernel_1",    "unpadded_1",    "stride_1",
                                             "kernel_2",    "unpadded_2",  "stride_2",      "depth",
-                                            "shared_macs", "agreement",   "place_overlap", "colour_overlap"};
+                                            "shared_macs", "on_trunk", "agreement",   "place_overlap", "colour_overlap"};
   static constexpr std::size_t kDepth = 11;
 
   std::string dataset, search;  // Trials that have these and the task in common are rivals.
