@@ -1,4 +1,6 @@
 // `shohin search branches`, and the trees that it writes.
+#include <fmt/format.h>
+
 #include "cli/process.h"
 
 namespace shohin::test {

@@ -116,9 +116,9 @@ TEST_CASE("scores are those worked out by hand") {
   CHECK(size.baseline().value == 20);
 
   TaskScore maps(kTasks[3]);
-  maps.add(0, Floats{1, 1, kUnknown, 1000}, {{0, 2, 9, 999}});
+  maps.add(0, Floats{1, 7, kUnknown, 1000}, {{0, 8, 9, 999}});
   CHECK(maps.metrics()[0].value == 1);
-  CHECK(maps.baseline().value == 333);
+  CHECK(maps.baseline().value == 2);  // Each channel has its own median.
   CHECK(Scores{1, {TaskScore(kTasks[0]), size}}.merit() == doctest::Approx(1 - 22.0 / 20));
 }
 
