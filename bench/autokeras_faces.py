@@ -35,7 +35,7 @@ def main() -> None:
     deadline: list[float] = []
 
     class Stopper(keras.callbacks.Callback):  # type: ignore[misc]
-        def on_train_batch_end(self, _batch: int, _logs: object = None) -> None:
+        def on_train_batch_end(self, _batch: int, logs: object = None) -> None:
             deadline[:] = deadline or [time.process_time() + args.seconds]  # From its first step on.
             self.model.stop_training = time.process_time() > deadline[0]
 

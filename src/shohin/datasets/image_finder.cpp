@@ -31,7 +31,7 @@ std::vector<std::string> ImageFinder::matches(std::string_view name, const fs::p
   if (name.empty() || name.size() > PATH_MAX) return {};
   if (std::string file = at_path(name, list); !file.empty()) return {std::move(file)};
   list_images();
-  const std::string key = key_of("/" + with_slashes(name));
+  const std::string key = key_of('/' + with_slashes(name));
   std::vector<std::string> found = ending_in(key, false);
   // A path from another machine ends with one of ours. It must be all of ours, or cats/1.jpg would find dogs/1.jpg.
   for (std::size_t at = 0; found.empty() && (at = key.find('/', at + 1)) != std::string::npos;)

@@ -70,7 +70,10 @@ Html trace(const Series& series, const char* colour, const Axis& x, const Axis& 
   for (const Series::Point& point : series.points)
     path += fmt::format("{}{:.1f} {:.1f}h0", dots || path.empty() ? 'M' : 'L', x.place(point.x), y.place(point.y));
   return Html::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)", path,
-                      colour, dots ? 4 : 2);
+                      colour,
+                      series.points.size() == 1 ? 8
+                      : dots                    ? 4
+                                                : 2);
 }
 
 }  // namespace

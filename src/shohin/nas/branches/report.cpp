@@ -26,7 +26,7 @@ Html draw_tree(const Tree& tree) {
   for (std::size_t task = 0; const auto& [parent, shared] : tree.branches()) {
     const std::vector<std::size_t>& layers = backbone.layers(task);
     lines += Html::format(R"(<path d="M{:.1f} {}V{}H{:.1f}" fill="none" stroke="#9db7d1" stroke-width="2"/>)",
-                          x(shared), y(parent), y(task), x(std::ssize(layers)));
+                          (x(shared) + x(shared + 1)) / 2, y(parent), y(task), x(std::ssize(layers)));
     for (Index i = shared; i < std::ssize(layers); ++i) {
       dots += Html::format(R"(<circle cx="{:.1f}" cy="{}" r="4" fill="{}"><title>{}: {}</title></circle>)", x(i + 1),
                            y(task), i + 1 < std::ssize(layers) ? "#0072b2" : "#d55e00", i + 1,

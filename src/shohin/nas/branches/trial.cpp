@@ -38,8 +38,9 @@ BranchTrial describe_branch(const Tree& tree, const TaskPairs& agreements, const
   std::vector<double> features{tasks[task].is_dense() ? 1.0 : 0.0, tasks[task].has_classes() ? 1.0 : 0.0};
   for (Index layer = layers - 2; layer <= layers; ++layer)
     std::ranges::copy(backbone.code_of(task, layer), std::back_inserter(features));
-  features.insert(features.end(), {tree.depth_of(task), 1 - static_cast<double>(tree.cost_of(task).macs) / macs,
-                                   parent == 0 ? 1.0 : 0.0, mean_of(agreements), mean_of(overlaps.places), mean_of(overlaps.colours)});
+  features.insert(features.end(),
+                  {tree.depth_of(task), 1 - static_cast<double>(tree.cost_of(task).macs) / macs,
+                   parent == 0 ? 1.0 : 0.0, mean_of(agreements), mean_of(overlaps.places), mean_of(overlaps.colours)});
   BranchTrial trial{.task = tasks[task].name,
                     .parent = tasks[parent].name,
                     .fork = tree.fork_of(task),

@@ -9,10 +9,10 @@ namespace shohin {
 struct BranchTrial {
   /// The task, the codes of the two layers before the cut and of the one after it, where the cut is, and how the task
   /// gets along with those whose layers it would share.
-  static constexpr std::array kFeatureNames{"is_dense",    "has_classes", "kernel_0",      "unpadded_0",
-                                            "stride_0",    "kernel_1",    "unpadded_1",    "stride_1",
-                                            "kernel_2",    "unpadded_2",  "stride_2",      "depth",
-                                            "shared_macs", "on_trunk", "agreement",   "place_overlap", "colour_overlap"};
+  static constexpr std::array kFeatureNames{"is_dense",      "has_classes",   "kernel_0",    "unpadded_0", "stride_0",
+                                            "kernel_1",      "unpadded_1",    "stride_1",    "kernel_2",   "unpadded_2",
+                                            "stride_2",      "depth",         "shared_macs", "on_trunk",   "agreement",
+                                            "place_overlap", "colour_overlap"};
   static constexpr std::size_t kDepth = 11;
 
   std::string dataset, search;  // Trials that have these and the task in common are rivals.
