@@ -34,7 +34,7 @@ def main() -> None:
     train, val, test = (read_split(args.run, split) for split in ["train", "val", "test"])
     deadline: list[float] = []
 
-    class Stopper(keras.callbacks.Callback):  # type: ignore[misc]
+    class Stopper(keras.callbacks.Callback):
         def on_train_batch_end(self, _batch: int, logs: object = None) -> None:
             deadline[:] = deadline or [time.process_time() + args.seconds]  # From its first step on.
             self.model.stop_training = time.process_time() > deadline[0]

@@ -47,7 +47,7 @@ OTHERS += [Case("builtin:shapes", epochs=15)]
 
 
 def shohin(*arguments: object) -> str:
-    command = [BUILD / "shohin", *map(str, arguments), "--json", "--threads", "1"]
+    command = [str(BUILD / "shohin"), *map(str, arguments), "--json", "--threads", "1"]
     return subprocess.check_output(command, text=True)
 
 
