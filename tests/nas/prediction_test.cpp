@@ -73,11 +73,10 @@ TEST_CASE("tasks that read the same colour overlap and agree, and those that rea
   Random random(0, "colours");
   Samples samples(512);
   for (Sample& sample : samples) {
-    const Index red = random.integer(0, 255);
-    const Index blue = random.integer(0, 255);
+    const auto red = static_cast<std::uint8_t>(random.integer(0, 255));
+    const auto blue = static_cast<std::uint8_t>(random.integer(0, 255));
     sample.image = {{8, 8}, 3};
-    for (int i = 0; i < 64; ++i)
-      sample.image.pixels.insert(sample.image.pixels.end(), {std::uint8_t(red), 0, std::uint8_t(blue)});
+    for (int i = 0; i < 64; ++i) sample.image.pixels.insert(sample.image.pixels.end(), {red, 0, blue});
     sample.labels = {red > 127 ? 1.0F : 0.0F, static_cast<float>(red), blue > 127 ? 1.0F : 0.0F};
   }
   const Preprocessing preprocessing{{8, 8}, 3, {{0.5F, 0.5F, 0.5F}, {0.5F, 0.5F, 0.5F}}};

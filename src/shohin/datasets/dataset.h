@@ -32,10 +32,10 @@ struct DataOptions {
 
 /// Reads a folder or file in any known layout, or a set such as "builtin:digits", and cuts the splits that it lacks.
 /// Throws an InputError that lists the problems that are errors.
-Dataset open_dataset(const std::string& location, const DataOptions& = {});
+Dataset open_dataset(const std::string& location, const DataOptions& = DataOptions());
 
 /// The same, but returns the errors among the problems. It throws only if there is no dataset to speak of.
-Dataset read_dataset(const std::string& location, const DataOptions& = {});
+Dataset read_dataset(const std::string& location, const DataOptions& = DataOptions());
 
 /// As `open_dataset`, for a trained model: just its tasks, in its order, with its numbers for the classes, by its cut.
 Dataset open_dataset(const std::string& location, const std::vector<Task>&, const Cut&, int threads);

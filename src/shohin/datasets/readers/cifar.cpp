@@ -33,7 +33,7 @@ void read_records(const fs::path& path, const Variant& variant, Samples& samples
   }
   for (Index at = 0; at < std::ssize(bytes); at += record) {
     const std::uint8_t* planes = &bytes[at + variant.label_bytes];
-    const std::uint8_t label = planes[-1];
+    const Index label = planes[-1];
     if (label >= variant.classes) {
       throw InputError("{}: record {} has the label {}, but {} has {} classes", path.string(), at / record + 1, label,
                        variant.format, variant.classes);

@@ -10,14 +10,15 @@ constexpr Index kBlockFloats = 4096;  // An input block and an output block fit 
 double cycles_for(const Machine& machine, const AxisMap& map) {
   const Index steps = static_cast<Index>(map.matrix.entries.size()) + map.matrix.rows() + map.matrix.columns;
   if (map.inner == 1 && map.matrix.rows() == 1)
-    return static_cast<double>(map.channels * map.outer * (4 + steps / machine.simd.lanes));
+    return static_cast<double>(map.channels * map.outer * (4 + ceil_div(steps, machine.simd.lanes)));
   return 2.0 * static_cast<double>(map.channels * map.outer * steps * ceil_div(map.inner, machine.simd.lanes));
 }
 
 bool has_every_column(const SparseMatrix& row) {
-  std::int32_t next = 0;
-  return std::ranges::all_of(row.entries, [&](const auto& entry) { return entry.column == next++; }) &&
-         next == row.columns;
+  for (Index column = 0; const SparseMatrix::Entry& entry : row.entries) {
+    if (entry.column != column++) return false;
+  }
+  return std::ssize(row.entries) == row.columns;
 }
 
 }  // namespace

@@ -29,8 +29,8 @@ Index source_of(const ConvolutionGeometry& g, Index target, Index kernel_row, In
 }
 
 double cycles_for(const Microkernels& simd, const ConvolutionGeometry& g) {
-  return static_cast<double>(g.groups * g.batch / g.lanes * ceil_div(target_image(g), strip_length(simd, g)) *
-                             (g.taps() * g.y.stride + 4));
+  const Index strips = g.batch / g.lanes * ceil_div(target_image(g), strip_length(simd, g));
+  return static_cast<double>(g.groups * strips * (g.taps() * g.y.stride + 4));
 }
 
 }  // namespace

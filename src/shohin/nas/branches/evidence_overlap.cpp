@@ -30,7 +30,10 @@ Parts parts_of(const Image& image) {
 Parts explained_shares(const std::map<float, std::vector<const Parts*>>& groups, std::size_t parts) {
   Parts shares(parts);
   for (std::size_t p = 0; p < parts; ++p) {
-    double count = 0, sum = 0, squares = 0, between = 0;
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    double between = 0;
     for (const auto& [label, members] : groups) {
       double own = 0;
       for (const Parts* member : members) own += (*member)[p], squares += (*member)[p] * (*member)[p];

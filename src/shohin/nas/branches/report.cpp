@@ -12,7 +12,10 @@ namespace {
 
 /// A line for each task, with a dot for each of its own layers.
 Html draw_tree(const Tree& tree) {
-  constexpr double kLeft = 16, kLength = 720, kRoomForNames = 240, kLine = 30;
+  constexpr double kLeft = 16;
+  constexpr double kLength = 720;
+  constexpr double kRoomForNames = 240;
+  constexpr double kLine = 30;
   const Backbone& backbone = tree.backbone();
   std::size_t longest = 0;
   for (std::size_t task = 0; task < tree.next_task(); ++task) longest = std::max(longest, backbone.layers(task).size());

@@ -51,11 +51,11 @@ HWY_NOINLINE void run_channels(const FlatCall& call, Index first, Index last) {
 }  // namespace
 
 void convolve_flat(const FlatCall& call) {
-  const Index most = call.channels / kChannels * kChannels;
-  const Index pairs = call.channels / 2 * 2;
-  run_channels<kChannels>(call, 0, most);
-  run_channels<2>(call, most, pairs);
-  run_channels<1>(call, pairs, call.channels);
+  const Index in_blocks = call.channels / kChannels * kChannels;
+  const Index in_pairs = call.channels / 2 * 2;
+  run_channels<kChannels>(call, 0, in_blocks);
+  run_channels<2>(call, in_blocks, in_pairs);
+  run_channels<1>(call, in_pairs, call.channels);
 }
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA
