@@ -49,7 +49,7 @@ target_link_libraries(shohin_learning PUBLIC shohin_inference PRIVATE OpenMP::Op
 shohin_precompile(shohin_learning)
 
 # The whole library.
-shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp nas/*.cpp nas/*/*.cpp)
+shohin_glob(training report/*.cpp datasets/*.cpp datasets/*/*.cpp train/*.cpp train/*/*.cpp nas/*.cpp nas/*/*.cpp)
 add_library(shohin STATIC ${training})
 add_library(shohin::shohin ALIAS shohin)
 shohin_precompile(shohin)

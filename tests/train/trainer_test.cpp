@@ -1,6 +1,7 @@
 #include "shohin/train/trainer.h"
 
 #include "shohin/nn/layers.h"
+#include "shohin/train/network_choice.h"
 #include "support/checks.h"
 
 namespace shohin::test {
@@ -140,11 +141,11 @@ TEST_CASE("a run that goes on from a checkpoint at any step ends with the bits o
 
 TEST_CASE("more time buys a wider network, and photos are shrunk with their proportions") {
   const Circumstances c{.images = 50'000, .survey = {{32, 32}, 3}, .may_flip = false, .macs_per_second = 1e11};
-  CHECK(choose_network({.seconds = 10}, c, {32, 32}) == "resnet9:0.125");
-  CHECK(choose_network({.seconds = 1e5}, c, {32, 32}) == "resnet9");
-  CHECK(choose_network({}, c, {128, 96}).starts_with("resnet18"));
-  CHECK(choose_size(c) == ImageSize{32, 32});
-  CHECK(choose_size({.survey = {{4032, 3024}}}) == ImageSize{128, 96});
+  CHECK(choose_network({.seconds = 10}, c).name == "resnet9:0.125");
+  CHECK(choose_network({.seconds = 1e5}, c).name == "resnet9");
+  CHECK(choose_network({.size = ImageSize{128, 96}}, c).name.starts_with("resnet18"));
+  CHECK(choose_network({}, c).size == ImageSize{32, 32});
+  CHECK(choose_network({}, {.images = 100, .survey = {{4032, 3024}, 3}}).size == ImageSize{128, 96});
 }
 
 TEST_CASE("fine-tuning enlarges small images as far as the budget allows, and never past the network's own size") {

@@ -20,6 +20,30 @@ void print_layers(const std::vector<Plan::WaveTime>& waves) {
   fmt::print("\n");
 }
 
+/// The seconds of each cell, block or stage: of the layers whose names agree up to their first number.
+std::vector<std::pair<std::string, double>> blocks_of(const std::vector<Plan::WaveTime>& waves) {
+  std::vector<std::pair<std::string, double>> blocks;
+  for (const Plan::WaveTime& wave : waves) {
+    const std::size_t number = wave.layer.find_first_of("0123456789");
+    std::string name = wave.layer.substr(0, wave.layer.find('.', number == std::string::npos ? 0 : number));
+    if (name.empty()) name = blocks.empty() ? "input" : blocks.back().first;
+    auto block = std::ranges::find(blocks, name, [](const auto& entry) { return entry.first; });
+    if (block == blocks.end()) block = blocks.emplace(block, name, 0);
+    block->second += wave.seconds;
+  }
+  return blocks;
+}
+
+void print_blocks(const std::vector<Plan::WaveTime>& waves) {
+  double total = 0;
+  for (const Plan::WaveTime& wave : waves) total += wave.seconds;
+  std::vector<std::vector<std::string>> rows{{"block", "ms", "share"}};
+  for (const auto& [name, seconds] : blocks_of(waves))
+    rows.push_back({name, fmt::format("{:.3f}", 1e3 * seconds), fmt::format("{:.1f}%", 100 * seconds / total)});
+  print_table(rows, 1);
+  fmt::print("\n");
+}
+
 Json json_of(const EnergyUse& use) {
   const auto figure = [](const std::optional<Reading>& reading) {
     return reading ? Json{{"mean", reading->mean}, {"deviation", reading->deviation}} : Json();
@@ -60,7 +84,7 @@ void bench_command(Arguments arguments) {
   parser.flag("--train", options.train, "Time forward, loss, backward and Adam");
   parser.option("--batch", batch, whole(1), "Default: 1, or 32 with --train");
   parser.option("--steps", options.steps, whole(1, 10'000'000), "Timed steps. Default: about two seconds' worth");
-  parser.flag("--layers", options.profile, "Also time each group of fused kernels");
+  parser.flag("--layers", options.profile, "Also time each layer, and each cell or block");
   parser.flag("--energy", energy, "Also measure energy per image, power and idle power, in a run of their own");
   parser.option("--watts", energy_run.meter.watts, real(1e-3, 1e6), "For an estimate where no sensor can be read");
   parser.option("--energy-window", energy_run.window_seconds, duration(), "The length of each reading. Default: 1s");
@@ -92,10 +116,12 @@ void bench_command(Arguments arguments) {
       json["layers"].push_back(
           {{"name", w.layer}, {"ops", w.ops}, {"output", w.shape}, {"macs", w.macs}, {"ms", 1e3 * w.seconds}});
     }
+    for (const auto& [name, seconds] : blocks_of(r.waves))
+      json["blocks"].push_back({{"name", name}, {"ms", 1e3 * seconds}});
     if (r.energy) json["energy"] = json_of(*r.energy);
     return print_json(json);
   }
-  if (options.profile) print_layers(r.waves);
+  if (options.profile) print_layers(r.waves), print_blocks(r.waves);
   fmt::print("{} {} on {}, {}\n", printable(network_options.name()), options.train ? "training" : "inference",
              to_string(options.input), device->description());
   fmt::print(

@@ -5,6 +5,7 @@
 #include "shohin/datasets/tables/text.h"
 #include "shohin/model/json.h"
 #include "shohin/nas/branches/trial_table.h"
+#include "shohin/train/presets.h"
 
 namespace shohin::cli {
 namespace {
@@ -32,16 +33,6 @@ std::string name_of_dataset(const std::string& data) {
   if (data.starts_with("builtin:")) return data;
   const fs::path path = fs::weakly_canonical(fs::absolute(data));
   return fs::is_regular_file(path) ? path.parent_path().filename() / path.stem() : path.filename();
-}
-
-void wish_as_the_paper(Wishes& w) {
-  if (!w.model && !w.weights) w.model = "mobilenet";
-  if (!w.seconds) w.epochs = w.epochs.value_or(50);
-  w.size = w.size.value_or(ImageSize{128, 128});
-  w.batch = w.batch.value_or(32);
-  w.optimizer = w.optimizer.value_or(OptimizerOptions::Method::adam);
-  w.rate = w.rate.value_or(1e-3F);
-  w.augmentation = w.augmentation.value_or(Augmentation());
 }
 
 }  // namespace
@@ -87,9 +78,6 @@ BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
   p.option("--effort", o.effort, real(0, 1000),
            "For a task, in trainings of the backbone; 0 trains each candidate fully. Default: 1.2");
   p.option("--preset", preset_, choice({"paper"}), "The published settings, where you give no others");
-  p.option("--watts", energy_.watts, real(0.01, 1e6), "The machine's power, if it has no sensor");
-  p.option("--pue", factors_.pue, real(1, 10), "What the building draws for each watt of that. Default: 1.58");
-  p.option("--co2", factors_.co2_per_kwh, real(0, 10), "Kilograms for each kWh. Default: 0.433");
 }
 
 BranchOptions BranchArguments::options(TrainRequest& request, bool is_decided) const {
@@ -114,10 +102,11 @@ BranchOptions BranchArguments::options(TrainRequest& request, bool is_decided) c
     set("--rounds", o.rounds, 1);
     set("--effort", o.effort, 0);
     set("--predictor", o.predictor, RegressorKind::tree);
-    wish_as_the_paper(request.wishes);
+    wish_as_the_branching_paper(request.wishes);
   }
   o.green = experience_.green;
   o.budget = request.wishes.budget;
+  o.resumes = request.resumes;
   o.dataset = {name_of_dataset(request.data)};
   constexpr double kRoomForABranch = 0.25;
   request.wishes.growth_per_task = o.method == Method::separate ? 1 : o.method == Method::shared ? 0 : kRoomForABranch;
@@ -125,16 +114,11 @@ BranchOptions BranchArguments::options(TrainRequest& request, bool is_decided) c
   return o;
 }
 
-EnergyOptions BranchArguments::energy(const Device& device) const {
-  return {.watts = energy_.watts, .gpus = !device.shares_memory()};
-}
-
 std::string BranchArguments::settings() const {
   std::string text;
-  for (const std::string option : {"method", "green", "lower", "upper", "predictor", "trunk", "candidates", "rounds",
-                                   "effort", "preset", "watts", "pue", "co2"}) {
-    if (const auto word = parser_.word_of("--" + option); word && applies("--" + option, options_.method))
-      text += fmt::format("{} = {}\n", option, to_text(*word));
+  for (const std::string option :
+       {"method", "green", "lower", "upper", "predictor", "trunk", "candidates", "rounds", "effort", "preset"}) {
+    if (applies("--" + option, options_.method)) text += parser_.settings_of({option});
   }
   if (!experience_.files.empty() && applies("--trials", options_.method))
     text += fmt::format("trials = {}\n", to_text(fmt::format("{}", fmt::join(experience_.files, ","))));

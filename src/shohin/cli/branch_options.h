@@ -3,7 +3,6 @@
 
 #include "shohin/cli/parser.h"
 #include "shohin/nas/branches/search.h"
-#include "shohin/nas/footprint.h"
 
 namespace shohin::cli {
 
@@ -30,8 +29,6 @@ class BranchArguments {
   BranchOptions options(TrainRequest&, bool is_decided) const;
   /// In the form that --config reads.
   std::string settings() const;
-  EnergyOptions energy(const Device&) const;
-  const FootprintFactors& factors() const { return factors_; }
 
  private:
   const Parser& parser_;
@@ -39,8 +36,6 @@ class BranchArguments {
   BranchOptions options_;
   bool trunk_first_ = false;
   std::optional<std::size_t> preset_;
-  EnergyOptions energy_;
-  FootprintFactors factors_;
 };
 
 }  // namespace shohin::cli

@@ -7,6 +7,7 @@
 #include "shohin/core/error.h"
 #include "shohin/datasets/tables/text.h"
 #include "shohin/model/file.h"
+#include "shohin/model/json.h"
 
 namespace shohin::cli {
 namespace {
@@ -50,5 +51,7 @@ std::vector<Setting> read_config_file(const std::string& path, const std::string
   }
   return settings;
 }
+
+std::string toml_string(const std::string& text) { return to_text(text); }  // TOML has JSON's escapes.
 
 }  // namespace shohin::cli

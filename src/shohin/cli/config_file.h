@@ -15,4 +15,7 @@ struct Setting {
 /// The settings at the top of the file, and in the table that is named after `command`.
 std::vector<Setting> read_config_file(const std::string& path, const std::string& command);
 
+/// In quotes, with escapes.
+std::string toml_string(const std::string&);
+
 }  // namespace shohin::cli

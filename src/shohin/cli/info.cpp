@@ -1,3 +1,4 @@
+#include "shohin/cli/budget_options.h"
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
 #include "shohin/model/summary.h"
@@ -10,11 +11,14 @@ void info_command(Arguments arguments) {
                 "  shohin info mobilenet:0.25 --size 64 --classes 100\n"
                 "  shohin info runs/1 --json");
   NetworkOptions options(parser);
+  Board board;
+  declare_target(parser, board);
   parser.parse(arguments);
 
   const Graph network = options.open();
   const auto [layers, total] = summarise(network.outputs);
   const auto working_bytes = static_cast<Index>(compile(parser.open_device(), network.outputs).memory_bytes());
+  const bool has_target = parser.word_of("--target").has_value();
   Json list = Json::array();
   std::vector<std::vector<std::string>> rows{{"layer", "op", "output", "parameters", "MACs"}};
   for (const LayerSummary& layer : layers) {
@@ -27,14 +31,16 @@ void info_command(Arguments arguments) {
         {layer.name, layer.op, to_string(layer.output), grouped(layer.cost.params), grouped(layer.cost.macs)});
   }
   if (parser.json()) {
-    return print_json({{"model", options.name()},
-                       {"input", network.inputs[0].shape()},
-                       {"params", total.params},
-                       {"nonzero_params", total.nonzero_params},
-                       {"macs", total.macs},
-                       {"nonzero_macs", total.nonzero_macs},
-                       {"working_bytes", working_bytes},
-                       {"layers", list}});
+    Json json{{"model", options.name()},
+              {"input", network.inputs[0].shape()},
+              {"params", total.params},
+              {"nonzero_params", total.nonzero_params},
+              {"macs", total.macs},
+              {"nonzero_macs", total.nonzero_macs},
+              {"working_bytes", working_bytes},
+              {"layers", list}};
+    if (has_target) json.update({{"target", board.description()}, {"estimated_ms", 1e3 * board.latency(network)}});
+    return print_json(json);
   }
   print_table(rows, 3);
   fmt::print(
@@ -42,6 +48,9 @@ void info_command(Arguments arguments) {
       "KB to run\n",
       to_string(network.inputs[0].shape()), grouped(total.params), grouped(total.nonzero_params), grouped(total.macs),
       grouped(total.nonzero_macs), grouped(total.params * Index{sizeof(float)} / 1024), grouped(working_bytes / 1024));
+  if (has_target)
+    fmt::print("latency     {:.3g} ms, estimated for {}\n", 1e3 * board.latency(network),
+               printable(board.description()));
 }
 
 }  // namespace shohin::cli

@@ -17,16 +17,18 @@ struct Command {
   void (*run)(Arguments);
 };
 
-constexpr Command kCommands[] = {{"check", "Say what is in a dataset, and what is wrong with it", check_command},
-                                 {"train", "Train a network on a dataset", train_command},
-                                 {"search", "Find one small network for many tasks", search_command},
-                                 {"eval", "Score a model on a dataset", eval_command},
-                                 {"predict", "Run a model on images", predict_command},
-                                 {"compare", "Set models side by side", compare_command},
-                                 {"info", "List a network's layers, parameters, MACs and memory", info_command},
-                                 {"bench", "Time a network", bench_command},
-                                 {"export", "Write a model for another program or machine", export_command},
-                                 {"run", "Run a network on raw tensors", run_command}};
+constexpr Command kCommands[] = {
+    {"check", "Say what is in a dataset, and what is wrong with it", check_command},
+    {"train", "Train a network on a dataset", train_command},
+    {"search", "Find a small network: one for many tasks, or the best for a board", search_command},
+    {"eval", "Score a model on a dataset", eval_command},
+    {"predict", "Run a model on images", predict_command},
+    {"compare", "Set models side by side", compare_command},
+    {"info", "List a network's layers, parameters, MACs and memory", info_command},
+    {"bench", "Time a network", bench_command},
+    {"profile", "Time this board, for estimates on other machines", profile_command},
+    {"export", "Write a model for another program or machine", export_command},
+    {"run", "Run a network on raw tensors", run_command}};
 
 void print_usage(std::FILE* to) {
   fmt::print(to, "Shohin trains vision networks and runs them.\nUsage: shohin COMMAND [OPTIONS]\n\nCommands:\n");

@@ -41,11 +41,6 @@ NetworkOptions::NetworkOptions(Parser& parser, Use use) {
                 "The classes' names, one a line. Default: the model's own, or their numbers");
 }
 
-Graph NetworkOptions::open() const {
-  const Model model = ModelSource(name_).open(settings_);
-  const Preprocessing& p = model.preprocessing;
-  const Tensor image = input("images", {1, p.channels, p.size.height, p.size.width});
-  return {{image}, model.network({image})};
-}
+Graph NetworkOptions::open() const { return ModelSource(name_).open(settings_).on_one_image(); }
 
 }  // namespace shohin::cli

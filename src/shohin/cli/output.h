@@ -9,6 +9,7 @@
 namespace shohin::cli {
 
 void print_json(const Json&);
+inline Json json_of(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 
 /// Users' names and paths, with control characters made visible, so that they cannot steer a terminal.
 std::string printable(std::string_view);

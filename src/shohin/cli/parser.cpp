@@ -55,6 +55,13 @@ Kind<double> duration() {
           }};
 }
 
+Kind<double> latency() {
+  return {"TIME", [](const std::string& word) {
+            return quantity(word, {{"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3}, {"s", 1}},
+                            "a time such as 15ms, 500us or 0.1s");
+          }};
+}
+
 Kind<std::size_t> byte_count() {
   return {"SIZE", [](const std::string& word) {
             return static_cast<std::size_t>(
@@ -151,6 +158,14 @@ std::optional<std::string> Parser::word_of(const std::string& name) const {
   return words_.contains(name) ? std::optional(words_.at(name)) : std::nullopt;
 }
 
+std::string Parser::settings_of(const std::vector<std::string>& options) const {
+  std::string text;
+  for (const std::string& option : options) {
+    if (const auto word = word_of("--" + option)) text += fmt::format("{} = {}\n", option, toml_string(*word));
+  }
+  return text;
+}
+
 void Parser::apply_config(const std::string& path) {
   const auto on_command_line = [&](const std::string& name) { return app_->count(name) > 0; };
   for (const Setting& setting : read_config_file(path, name_)) {
@@ -166,7 +181,8 @@ void Parser::apply_config(const std::string& path) {
 }
 
 void Parser::parse(Arguments arguments) {
-  option("--threads", threads_, whole(1, kMaxThreads), "Default: every core that the process may use");
+  option("--threads", threads_, whole(1, kMaxThreads),
+         threads_ == 1 ? "Default: 1" : "Default: every core that the process may use");
   option("--device", cuda_, choice({"cpu", "cuda"}), "Default: cpu");
   option("--precision", tf32_, choice({"fp32", "tf32"}), "Of a GPU's products. Default: tf32 where it has that");
   option("--isa", isa_, choice(cpu_isas()), "The instruction set. Default: the first");

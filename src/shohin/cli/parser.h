@@ -30,6 +30,8 @@ Kind<double> real(double least, double most);
 Kind<std::vector<float>> reals(double least, double most);
 /// "90s", "10m", "1.5h", in seconds.
 Kind<double> duration();
+/// "15ms", "500us", "0.1s", in seconds.
+Kind<double> latency();
 /// "512MB", "1.5GB".
 Kind<std::size_t> byte_count();
 /// "250000", "250,000", "250k", "1.5M", "2G".
@@ -53,6 +55,9 @@ class Parser {
   /// Options that replace each other: one on the command line overrules all of them in a file.
   void alternatives(std::vector<std::string> names) { alternatives_ = std::move(names); }
 
+  /// Before parsing.
+  void default_to_one_thread() { threads_ = 1; }
+
   /// `target` may be an optional, and of any type that a T can be cast to.
   template <class T, class Target>
   void option(const std::string& name, Target& target, const Kind<T>& kind, const std::string& help) {
@@ -69,6 +74,9 @@ class Parser {
   std::vector<std::string> typed() const;
   /// An option's text, from there or from a file.
   std::optional<std::string> word_of(const std::string& name) const;
+
+  /// Those of these options that were given, named without their dashes, in the form that --config reads.
+  std::string settings_of(const std::vector<std::string>& options) const;
 
   const std::string& name() const { return name_; }
   bool json() const { return json_; }

@@ -36,7 +36,7 @@ void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay() : terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressDisplay::ProgressDisplay(Epochs epochs) : epochs_(epochs), terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressDisplay::~ProgressDisplay() { erase_bar(); }
 
@@ -54,6 +54,7 @@ void ProgressDisplay::on_step(const Progress& progress) {
 }
 
 void ProgressDisplay::on_epoch(const Progress& progress, const std::optional<Scores>& val, bool /*kept*/) {
+  if (epochs_ == Epochs::hidden) return;
   // Small sets have hundreds of epochs a minute. metrics.csv has them all.
   if (progress.epoch > 1 && progress.fraction < 1 && since_epoch_line_.seconds() < 2) return;
   since_epoch_line_ = {};

@@ -7,7 +7,9 @@ namespace shohin::cli {
 
 class ProgressDisplay final : public SearchObserver {
  public:
-  ProgressDisplay();
+  enum class Epochs : std::uint8_t { shown, hidden };
+
+  explicit ProgressDisplay(Epochs = Epochs::shown);
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay() override;
@@ -19,6 +21,7 @@ class ProgressDisplay final : public SearchObserver {
  private:
   void erase_bar() const;
 
+  Epochs epochs_;
   bool terminal_;
   Stopwatch since_shown_, since_epoch_line_;
 };

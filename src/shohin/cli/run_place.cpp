@@ -41,7 +41,8 @@ RunPlace::RunPlace(Parser& parser) : parser_(parser) {
   declare_resume(parser, resume_);
 }
 
-void RunPlace::check(const TrainRequest& request) {
+void RunPlace::check(TrainRequest& request) {
+  request.resumes = !resume_.empty();
   if (resume_.empty()) return RunFolder::check_place(out_, request.data);
   check_resume(parser_);
   folder_.emplace(resume_);

@@ -11,7 +11,7 @@ class RunPlace {
   explicit RunPlace(Parser&);
 
   /// After parsing, and before the data is read.
-  void check(const TrainRequest&);
+  void check(TrainRequest&);
   bool resumes_with(std::string_view file) const { return folder_ && folder_->has(file); }
   /// Prints what the session will do, and makes the folder unless it is resumed. From here on signals are only noted.
   RunFolder& begin(const Session&, const std::string& settings);

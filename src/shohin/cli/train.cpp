@@ -2,6 +2,7 @@
 
 #include "shohin/cli/output.h"
 #include "shohin/cli/run_place.h"
+#include "shohin/train/presets.h"
 
 namespace shohin::cli {
 
@@ -16,9 +17,13 @@ void train_command(Arguments arguments) {
                 "  shohin train photos/ --model backbone.onnx --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225\n"
                 "  shohin train --config runs/photos/settings.toml --seed 1");
   TrainOptions options(parser);
+  std::optional<std::size_t> preset;
+  parser.option("--preset", preset, choice({"paper"}),
+                "The recipe of the paper that --model comes from, where you give no other");
   RunPlace place(parser);
   parser.parse(arguments);
-  const TrainRequest request = options.request();
+  TrainRequest request = options.request();
+  if (preset) wish_as_the_paper_of_model(request.wishes);
   place.check(request);
 
   Session session(request, parser.open_device());

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "shohin/model/json.h"
+#include "shohin/cli/budget_options.h"
+#include "shohin/cli/config_file.h"
+#include "shohin/core/error.h"
 #include "shohin/train/model_source.h"
 
 namespace shohin::cli {
@@ -10,11 +12,8 @@ namespace {
 
 const std::vector<std::string> kDecays{"cosine", "step"};  // In the order of their enum.
 
-/// TOML's strings have JSON's escapes.
-std::string quoted(const std::string& text) { return to_text(text); }
-
 std::string location(const std::string& name) {
-  return quoted(name.starts_with("builtin:") ? name : std::filesystem::absolute(name).string());
+  return toml_string(name.starts_with("builtin:") ? name : std::filesystem::absolute(name).string());
 }
 
 }  // namespace
@@ -51,12 +50,15 @@ CacheOptions checked_cache_options(const Parser& parser, CacheOptions cache, con
   return cache;
 }
 
-TrainOptions::TrainOptions(Parser& p) : parser_(p) {
+TrainOptions::TrainOptions(Parser& p, Network network) : parser_(p), network_(network) {
   Wishes& w = request_.wishes;
   declare_data_options(p, request_.data, request_.tasks, request_.group, request_.val_fraction);
-  p.option("--model", w.model, text("MODEL"),
-           fmt::format("{}, or a trained model or .onnx file to start from", kZooNames));
-  p.option("--weights", w.weights, text("FILE"), "Pretrained safetensors for a zoo network: timm's, or a Shohin model");
+  if (network == Network::given) {
+    p.option("--model", w.model, text("MODEL"),
+             fmt::format("{}, or a trained model or .onnx file to start from", kZooNames));
+    p.option("--weights", w.weights, text("FILE"),
+             "Pretrained safetensors for a zoo network: timm's, or a Shohin model");
+  }
   p.option("--epochs", w.epochs, whole(1, 1'000'000), "Passes over the training images");
   p.option("--time", w.seconds, duration(), "Fit the whole run into this time instead: 90s, 10m, 2h");
   p.alternatives({"--epochs", "--time"});
@@ -69,17 +71,22 @@ TrainOptions::TrainOptions(Parser& p) : parser_(p) {
   p.option("--schedule", w.decay, choice(kDecays), "Cosine to zero, or a tenth after 50% and after 75% of the run");
   p.option("--warmup", w.warmup, real(0, 0.99), "The share of the run in which the rate climbs");
   p.option("--momentum", w.momentum, real(0, 0.9999), "SGD's momentum, or Adam's beta1");
-  p.option("--weight-decay", w.weight_decay, real(0, 100), "Of kernels and matrices");
+  p.option("--weight-decay", w.weight_decay, real(0, 100), "Default: suits the optimiser and the length of the run");
+  p.option("--decay", w.decay_vectors, choice({"kernels", "all"}),
+           "What decays: with all, biases and batch norm too. Default: kernels");
   p.option("--clip", w.clip_norm, real(0, 1e9), "The largest norm of the gradients. Default: 0, no clipping");
   p.option("--label-smoothing", w.label_smoothing, real(0, 0.99),
            "The share of a label that is spread over all classes");
   p.option("--ema", w.average_decay, real(0, 0.999999),
            "Keep the weights' moving average with this decay. Default: 0, none");
+  p.option("--drop-path", w.drop_path, real(0, 0.9),
+           "In a cell network, the chance that an edge is dropped, by the end. Default: 0");
+  p.option("--auxiliary", w.auxiliary, real(0, 100),
+           "In a cell network, the weight of a second head's loss. Default: 0");
   p.option("--mean", request_.normalisation.mean, reals(0, 1),
            "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
-  p.option("--max-params", w.budget.params, large_count(), "The most parameters that the model may have: 500k, 1.5M");
-  p.option("--max-macs", w.budget.macs, large_count(), "The most multiply-adds for one image");
+  declare_budget(p, w.budget);
   p.option("--limit", request_.limit, whole(2), "Train on only this many images");
   p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
            "Of the first weights, the order and the augmentation");
@@ -96,9 +103,10 @@ std::string TrainOptions::settings_of(const Session& session) const {
   const Recipe& r = session.recipe();
   const Preprocessing& p = session.model().preprocessing;
   const std::optional<std::string>& wished = request_.wishes.model;
-  const std::string model =
-      wished && !ModelSource(*wished).zoo ? location(*wished) : quoted(session.model().architecture);
-  std::string text = fmt::format("data = {}\nmodel = {}\n", location(request_.data), model);
+  std::string text = fmt::format("data = {}\n", location(request_.data));
+  if (network_ == Network::given)
+    text += fmt::format("model = {}\n",
+                        toml_string(wished ? ModelSource(*wished).absolute_name() : session.model().architecture));
   if (request_.wishes.weights) text += fmt::format("weights = {}\n", location(*request_.wishes.weights));
   text += r.epochs > 0 ? fmt::format("epochs = {}\n", r.epochs) : fmt::format("time = \"{}s\"\n", r.seconds);
   text += fmt::format("size = \"{}x{}\"\nbatch = {}\naugment = \"{}\"\n", p.size.width, p.size.height, r.batch,
@@ -108,6 +116,8 @@ std::string TrainOptions::settings_of(const Session& session) const {
                       kDecays.at(static_cast<int>(r.schedule.decay)), r.schedule.warmup);
   text += fmt::format("momentum = {}\nweight-decay = {}\nclip = {}\nema = {}\n", r.optimizer.momentum,
                       r.optimizer.weight_decay, r.optimizer.clip_norm, r.average_decay);
+  if (r.optimizer.decay_vectors) text += "decay = \"all\"\n";
+  if (r.drop_path + r.auxiliary > 0) text += fmt::format("drop-path = {}\nauxiliary = {}\n", r.drop_path, r.auxiliary);
   if (std::ranges::any_of(session.model().tasks, &Task::has_classes))
     text += fmt::format("label-smoothing = {}\n", r.label_smoothing);
   text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
@@ -116,12 +126,10 @@ std::string TrainOptions::settings_of(const Session& session) const {
   if (!session.dataset().has_own_val) text += fmt::format("val-fraction = {}\n", session.model().cut.val_fraction);
   if (request_.limit) text += fmt::format("limit = {}\n", *request_.limit);
   if (!request_.cache.folder.empty()) text += fmt::format("cache = {}\n", location(request_.cache.folder));
+  if (const auto target = parser_.word_of("--target")) text += fmt::format("target = {}\n", location(*target));
   // What is left open here is the data's or the machine's to decide.
-  for (const std::string option :
-       {"tasks", "group", "max-params", "max-macs", "data-memory", "threads", "device", "precision", "isa"}) {
-    if (const auto word = parser_.word_of("--" + option)) text += fmt::format("{} = {}\n", option, quoted(*word));
-  }
-  return text;
+  return text + parser_.settings_of({"tasks", "group", "max-params", "max-macs", "max-latency", "max-memory",
+                                     "data-memory", "threads", "device", "precision", "isa"});
 }
 
 }  // namespace shohin::cli

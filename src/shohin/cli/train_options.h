@@ -18,7 +18,9 @@ CacheOptions checked_cache_options(const Parser&, CacheOptions, const std::strin
 
 class TrainOptions {
  public:
-  explicit TrainOptions(Parser&);
+  enum class Network : std::uint8_t { given, searched };  // The second has no --model or --weights.
+
+  explicit TrainOptions(Parser&, Network = Network::given);
 
   /// After parsing.
   TrainRequest request() const;
@@ -27,6 +29,7 @@ class TrainOptions {
 
  private:
   const Parser& parser_;
+  Network network_;
   TrainRequest request_;
 };
 

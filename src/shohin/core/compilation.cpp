@@ -9,16 +9,17 @@
 namespace shohin {
 namespace {
 
-/// Gives each step of the setup a wave of its own. One layer's raw weights can then take the memory of the last one's.
-void serialise_setup(Schedule& schedule) {
+/// Gives each step of the first `count` waves a wave of its own.
+void serialise(Schedule& schedule, std::size_t count) {
   std::vector<std::vector<int>> waves;
-  const auto every_run = schedule.waves.begin() + static_cast<Index>(schedule.setup_waves);
-  for (const std::vector<int>& wave : std::span(schedule.waves.begin(), every_run)) {
-    for (const int step : wave) waves.push_back({step});
+  std::size_t setup_waves = 0;
+  for (std::size_t i = 0; const std::vector<int>& wave : schedule.waves) {
+    if (i >= count) waves.push_back(wave);
+    for (std::size_t step = 0; i < count && step < wave.size(); ++step) waves.push_back({wave[step]});
+    if (++i == schedule.setup_waves) setup_waves = waves.size();
   }
-  schedule.setup_waves = waves.size();
-  waves.insert(waves.end(), every_run, schedule.waves.end());
   schedule.waves = std::move(waves);
+  schedule.setup_waves = setup_waves;
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ Compilation::Compilation(const Device& device, const Tensors& outputs, const Com
   lowered = lower(outputs, options, device);
   program = fuse(lowered, options.fuse);
   schedule = shohin::schedule(program);
-  if (binding == Binding::baked) serialise_setup(schedule);
+  // In a serial setup, one layer's raw weights can take the memory of the last one's.
+  serialise(schedule, !options.overlap ? schedule.waves.size() : binding == Binding::baked ? schedule.setup_waves : 0);
   memory = plan_memory(program, schedule, binding, device.arena_slack());
 }
 

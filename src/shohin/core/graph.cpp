@@ -30,7 +30,7 @@ Parameters parameters_of(const Tensors& outputs) {
   return parameters;
 }
 
-Tensors Graph::operator()(const Tensors& arguments) const {
+Tensors Graph::operator()(const Tensors& arguments, const Rewrite& rewrite) const {
   if (arguments.size() != inputs.size())
     throw InputError("the graph takes {} inputs, not {}", inputs.size(), arguments.size());
   std::unordered_map<const Node*, Tensor> copies;
@@ -44,7 +44,9 @@ Tensors Graph::operator()(const Tensors& arguments) const {
   };
   for (const Tensor& t : ancestors(outputs, [&](const Node& node) { return copies.contains(&node); })) {
     const Node& node = t.node();
-    if (node.op) copies[&node] = named(record(node.op, translate(node.inputs)), node.name);
+    if (!node.op) continue;
+    const Tensor copy = named(record(node.op, translate(node.inputs)), node.name);
+    copies[&node] = rewrite ? rewrite(t, copy) : copy;
   }
   return translate(outputs);
 }

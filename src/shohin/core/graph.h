@@ -20,8 +20,11 @@ struct Graph {
   Tensors inputs;
   Tensors outputs;
 
+  /// Gives what takes the place of a node's first output: its `copy`, or anything else.
+  using Rewrite = std::function<Tensor(const Tensor& original, const Tensor& copy)>;
+
   /// Records the same ops on other inputs. Parameters are shared, not copied.
-  Tensors operator()(const Tensors& arguments) const;
+  Tensors operator()(const Tensors& arguments, const Rewrite& = {}) const;
 
   Parameters parameters() const { return parameters_of(outputs); }
 };

@@ -31,6 +31,12 @@ void check_task(const Task& task, const Tensor& output, ImageSize size) {
 
 }  // namespace
 
+Graph Model::on_one_image() const {
+  const Preprocessing& p = preprocessing;
+  const Tensor image = input("images", {1, p.channels, p.size.height, p.size.width});
+  return {{image}, network({image})};
+}
+
 void Model::check() const {
   preprocessing.check();
   const Tensors outputs = network({ImageBatch(preprocessing, 1).images});

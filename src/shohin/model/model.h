@@ -14,6 +14,9 @@ struct Model {
   std::vector<Task> tasks;
   Cut cut;  // Of the data that it was trained on. Later commands make the same one.
 
+  /// The network, recorded on one image of the preprocessing's size.
+  Graph on_one_image() const;
+
   /// Throws an InputError unless the network takes the preprocessed images and has the tasks' outputs.
   void check() const;
   /// Throws an InputError if a task is a raw tensor.

@@ -11,7 +11,7 @@ Footprint::Footprint(SearchCost search, const FootprintFactors& factors) : cost(
 
 std::vector<std::pair<std::string, std::string>> Footprint::description() const {
   const Energy& e = cost.energy;
-  return {{"search", fmt::format("{:.1f} s, measured, without the final training", cost.seconds)},
+  return {{"search", fmt::format("{:.1f} s, measured", cost.seconds)},
           {"energy", kwh ? fmt::format("{:.3g} kJ, {} ({}); {:.3g} kWh at a PUE of {:g}", e.joules / 1e3,
                                        e.basis_name(), e.source, *kwh, factors_.pue)
                          : fmt::format("{} ({})", e.basis_name(), e.source)},

@@ -8,11 +8,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kCostFile = "cost.json";
+constexpr std::size_t kLongestFile = 1 << 22;
 
 SearchCost load_cost(const fs::path& path) {
-  constexpr std::size_t kLongest = 1 << 16;
   if (!fs::exists(path)) return {.energy = {.basis = Energy::Basis::measured}};
-  return read_json(as_text(read_file(path, kLongest)), [](const Json& json) {
+  return read_json(as_text(read_file(path, kLongestFile)), [](const Json& json) {
     const auto basis = std::min(json.at("basis").get<Energy::Basis>(), Energy::Basis::measured);
     return SearchCost{json.at("seconds"), {basis, json.at("joules"), json.at("source")}};
   });
@@ -29,11 +29,11 @@ Workshop::Workshop(const Session& session, const RunFolder& folder, SearchObserv
       meter_(energy),
       earlier_(load_cost(place() / kCostFile)) {}
 
-void Workshop::train(const std::string& name, const Model& model, const Recipe& recipe) {
+void Workshop::train(const std::string& name, const Model& model, const Recipe& recipe, Index images_to_score) {
   const ImageCache images = session_.images(kTrain).with_tasks(model.tasks);
   const ImageCache no_val({}, model.preprocessing, model.tasks);
-  Trainer trainer(model, {images, no_val}, recipe, session_.device());
-  const fs::path checkpoint = place() / (name + ".safetensors");
+  Trainer trainer(model, {images, no_val, images_to_score}, recipe, session_.device());
+  const fs::path checkpoint = checkpoint_of(name);
   if (fs::exists(checkpoint)) trainer.resume(load_checkpoint(checkpoint));
   const auto save = [&] {
     RunState state = trainer.state();
@@ -51,6 +51,18 @@ void Workshop::train(const std::string& name, const Model& model, const Recipe& 
 
 Scores Workshop::validate(const Model& model) const {
   return score(model, session_.images(kVal).with_tasks(model.tasks), session_.device());
+}
+
+bool Workshop::decide_once(const std::string& question, const std::function<bool()>& decide) {
+  const fs::path file = place() / "decisions.json";
+  std::map<std::string, bool> answers;
+  if (fs::exists(file))
+    read_json(as_text(read_file(file, kLongestFile)), [&](const Json& json) { json.get_to(answers); });
+  if (answers.contains(question)) return answers[question];
+  answers[question] = decide();
+  fs::create_directory(place());
+  write_file_atomically(file, to_text(answers));
+  return answers[question];
 }
 
 SearchCost Workshop::cost() const {

@@ -34,9 +34,16 @@ class Workshop {
   void announce(const std::string& what) const { observer_.on_stage(what); }
 
   /// Trains a model for some of the session's tasks, which may repeat. `name` must suit a file. Throws SearchStopped.
-  void train(const std::string& name, const Model&, const Recipe&);
+  /// A time limit leaves room to score this many images.
+  void train(const std::string& name, const Model&, const Recipe&, Index images_to_score = 0);
   /// Its scores on `val`.
   Scores validate(const Model&) const;
+
+  /// A resumed search gets the answer that it got before, though that came from a stopwatch.
+  bool decide_once(const std::string& question, const std::function<bool()>& decide);
+  bool should_stop() const { return should_stop_(); }
+  /// Deletes a training's checkpoint, once the search has saved what it needs of it.
+  void forget(const std::string& name) const { std::filesystem::remove(checkpoint_of(name)); }
 
   /// Until now, or only of earlier sittings.
   SearchCost cost() const;
@@ -46,6 +53,7 @@ class Workshop {
 
  private:
   std::filesystem::path place() const { return folder_ / RunFolder::kSearchFolder; }
+  std::filesystem::path checkpoint_of(const std::string& name) const { return place() / (name + ".safetensors"); }
   SearchCost save_cost() const;
 
   const Session& session_;

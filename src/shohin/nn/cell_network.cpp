@@ -18,38 +18,42 @@ Tensor separable_half(const Scope& s, const Tensor& x, const ConvOptions& option
   return conv_bn(s / "pw", depthwise(s / "dw", relu(x), options), x.size(1));
 }
 
-Tensor edge(const Scope& s, const Tensor& x, const CellEdge& e, Index stride) {
+Tensor row_then_column(const Scope& s, const Tensor& x, Index kernel, Index stride) {
+  const Tensor rows = conv(s / "row", relu(x), x.size(1), {.kernel = {1, kernel}, .stride = {1, stride}});
+  return conv_bn(s / "column", rows, x.size(1), {.kernel = {kernel, 1}, .stride = {stride, 1}});
+}
+
+Tensor edge(const Scope& s, const Tensor& x, const CellEdge& e, Index stride, bool pool_norm) {
   const Pooling pooling{.kernel = e.kernel, .stride = stride, .padding = e.kernel / 2};
+  const auto after_pool = [&](const Tensor& y) { return pool_norm ? batch_norm(s / "bn", y) : y; };
   switch (e.kind) {
     case CellEdge::Kind::skip: return stride == 1 ? x : factorised_reduce(s, x, x.size(1));
-    case CellEdge::Kind::max_pool: return batch_norm(s / "bn", max_pool(x, pooling));
-    case CellEdge::Kind::average_pool: return batch_norm(s / "bn", average_pool(x, pooling));
+    case CellEdge::Kind::max_pool: return after_pool(max_pool(x, pooling));
+    case CellEdge::Kind::average_pool: return after_pool(average_pool(x, pooling));
+    case CellEdge::Kind::row_then_column: return row_then_column(s, x, e.kernel, stride);
     case CellEdge::Kind::dilated: return separable_half(s, x, {.kernel = e.kernel, .stride = stride, .dilation = 2});
     case CellEdge::Kind::separable: break;
   }
   return separable_half(s / 2, separable_half(s / 1, x, {.kernel = e.kernel, .stride = stride}), {.kernel = e.kernel});
 }
 
-const Tensor& state_at(const Tensors& states, Index index) {
-  if (index < 0 || index >= std::ssize(states))
-    throw InputError("the genotype reads state {} where {} exist", index, states.size());
-  return states[index];
-}
-
 /// `states` starts with the two inputs, brought to the cell's width and to one size.
-Tensor cell(const Scope& s, Tensors states, const Cell& structure, bool reduces) {
+Tensor cell(const Scope& s, Tensors states, const Genotype& genotype, bool reduces) {
+  const Cell& structure = reduces ? genotype.reduction : genotype.normal;
+  const Index stride = reduces ? 2 : 1;
   for (const auto& edges : structure.nodes) {
     Tensor sum;
     for (Index i = 0; const CellEdge& e : edges) {
-      const Tensor y =
-          edge(s / "node" / std::ssize(states) / i++, state_at(states, e.source), e, reduces && e.source < 2 ? 2 : 1);
+      const Scope place = s / "node" / std::ssize(states) / i++;
+      Tensor y = edge(place, states.at(e.source), e, e.source < 2 ? stride : 1, genotype.pool_norm);
+      if (y != states[e.source]) y = named(y, place.path());
       sum = sum ? sum + y : y;
     }
-    states.push_back(sum);
+    states.push_back(sum ? sum : average_pool(states[1], {.kernel = 1, .stride = stride}) * 0);
   }
   Tensors outputs;
-  for (const Index index : structure.outputs) outputs.push_back(state_at(states, index));
-  return concat(outputs);
+  for (const Index index : structure.outputs) outputs.push_back(states.at(index));
+  return named(concat(outputs), s.path());
 }
 
 }  // namespace
@@ -58,17 +62,17 @@ Tensor cell_network(const Scope& s, const Tensor& images, Index classes, const G
                     const Composition& composition) {
   const auto [k, l, m] = composition.depths;
   const auto reduces = [first = k, second = k + l + 1](Index i) { return i == first || i == second; };
-  Index channels = composition.channels;
-  Tensor newer = conv_bn(s / "stem", images, 3 * channels, {.kernel = 3});
+  Tensor newer = conv_bn(s / "stem", images, 3 * composition.widths[0], {.kernel = 3});
   Tensor older = newer;
-  for (Index i = 0; i < k + l + m + 2; ++i) {
+  for (Index i = 0, block = 0; i < k + l + m + 2; ++i) {
     const Scope c = s / "cell" / i;
-    if (reduces(i)) channels *= 2;
+    if (reduces(i)) ++block;
+    const Index channels = composition.widths[block];
     const Tensors inputs{
         reduces(i - 1) ? factorised_reduce(c / "older", older, channels) : conv_bn(c / "older", relu(older), channels),
         conv_bn(c / "newer", relu(newer), channels)};
     older = newer;
-    newer = cell(c, inputs, reduces(i) ? genotype.reduction : genotype.normal, reduces(i));
+    newer = cell(c, inputs, genotype, reduces(i));
   }
   return classifier(s / "head", newer, classes);
 }

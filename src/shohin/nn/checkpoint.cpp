@@ -93,7 +93,7 @@ void Checkpoint::read_timm_config() {
 }
 
 std::string Checkpoint::architecture() const {
-  if (find_in_zoo(architecture_)) return architecture_;
+  if (architecture_.starts_with("cells:") || find_in_zoo(architecture_)) return architecture_;
   throw InputError(
       "{}: these are not the weights of a network in the zoo; export theirs to ONNX, and give that as --model",
       file_.string());

@@ -5,7 +5,6 @@
 
 #include "shohin/core/error.h"
 #include "shohin/core/op.h"
-#include "shohin/model/model.h"
 #include "shohin/nn/decoder.h"
 #include "shohin/nn/parts.h"
 
@@ -101,6 +100,11 @@ Graph with_new_heads(const Graph& network, const std::vector<Task>& tasks, std::
     }
   }
   return result;
+}
+
+Graph new_network(const ZooNetwork& zoo, const Preprocessing& p, const std::vector<Task>& tasks, std::uint64_t seed) {
+  const Graph network = zoo.build(p.channels, p.size.height, p.size.width, outputs_for(tasks[0]), seed);
+  return is_plain_classifier(tasks) ? network : with_new_heads(network, tasks, seed);
 }
 
 }  // namespace shohin

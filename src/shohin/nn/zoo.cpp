@@ -11,8 +11,6 @@ namespace shohin {
 namespace {
 
 constexpr double kWidest = 8;
-constexpr Index kMostChannels = 512;
-constexpr Index kMostCells = 100;
 
 struct ScalableFamily {
   std::string_view name;
@@ -26,28 +24,23 @@ constexpr ScalableFamily kScalable[] = {{"mobilenet", mobilenet, 128},
                                         {"resnet9", resnet9, 32},
                                         {"resnet18", resnet18, 224}};
 
-/// Takes a number in [low, high], and then `separator`, off the front of `text`. No separator means the end.
-template <class Number>
-bool take(std::string_view& text, Number& number, Number low, Number high, std::string_view separator = {}) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(end - text.data());
-  if (error != std::errc() || !(number >= low && number <= high) || text.substr(0, 1) != separator) return false;
-  text.remove_prefix(separator.size());
-  return true;
-}
-
-Composition parse_composition(std::string_view name, std::string_view text) {
-  Composition c{};
-  const auto depth = [&](int i, std::string_view separator) {
-    return take<Index>(text, c.depths[i], 0, kMostCells, separator);
-  };
-  if (take<Index>(text, c.channels, 1, kMostChannels, "@") && depth(0, "-") && depth(1, "-") && depth(2, "")) return c;
-  throw InputError(
-      "'{}' is not snas:C@K-L-M, with 1 to {} channels and 0 to {} cells a block; for example snas:12@4-10-4", name,
-      kMostChannels, kMostCells);
+ZooNetwork of_named_cells(std::string_view text, const GenotypeReader& read) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) throw InputError("'cells:{}' is not cells:GENOTYPE:C@K-L-M", text);
+  const std::string genotype(text.substr(0, colon));
+  const std::optional<Genotype> built_in = built_in_genotype(genotype);
+  if (!built_in && !read) throw InputError("the genotype '{}' is none of {}", genotype, kGenotypeNames);
+  return ZooNetwork::of_cells(built_in ? *built_in : read(genotype), Composition::parse(text.substr(colon + 1)));
 }
 
 }  // namespace
+
+ZooNetwork ZooNetwork::of_cells(const Genotype& genotype, const Composition& composition) {
+  return {[=](const Scope& s, const Tensor& images, Index classes) {
+            return cell_network(s, images, classes, genotype, composition);
+          },
+          32};
+}
 
 Graph ZooNetwork::build(Index channels, Index height, Index width, Index outputs, std::uint64_t seed) const {
   const Tensor images = input("images", {1, channels, height, width});
@@ -58,21 +51,16 @@ Graph ZooNetwork::build(Index channels, Index height, Index width, Index outputs
   }
 }
 
-std::optional<ZooNetwork> find_in_zoo(std::string_view name) {
+std::optional<ZooNetwork> find_in_zoo(std::string_view name, const GenotypeReader& read) {
   const std::size_t colon = name.find(':');
   const std::string_view family = name.substr(0, colon);
-  std::string_view rest = colon == std::string_view::npos ? "1" : name.substr(colon + 1);
-  if (family == "snas") {
-    return ZooNetwork{
-        [composition = parse_composition(name, rest)](const Scope& s, const Tensor& images, Index classes) {
-          return cell_network(s, images, classes, snas_mild(), composition);
-        },
-        32};
-  }
+  const std::string_view rest = colon == std::string_view::npos ? "1" : name.substr(colon + 1);
+  if (family == "snas") return ZooNetwork::of_cells(built_in_genotype("mild").value(), Composition::parse(rest));
+  if (family == "cells") return of_named_cells(rest, read);
   for (const ScalableFamily& f : kScalable) {
     if (family != f.name) continue;
     double width = 0;
-    if (!take(rest, width, 0.01, kWidest))
+    if (std::from_chars(rest.begin(), rest.end(), width).ptr != rest.end() || !(width >= 0.01 && width <= kWidest))
       throw InputError("in '{}' the width must be 0.01 to {}; for example {}:0.5", name, kWidest, family);
     return ZooNetwork{
         [f, width](const Scope& s, const Tensor& images, Index outputs) { return f.record(s, images, outputs, width); },

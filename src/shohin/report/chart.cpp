@@ -69,11 +69,18 @@ Html trace(const Series& series, const char* colour, const Axis& x, const Axis& 
   std::string path;
   for (const Series::Point& point : series.points)
     path += fmt::format("{}{:.1f} {:.1f}h0", dots || path.empty() ? 'M' : 'L', x.place(point.x), y.place(point.y));
-  return Html::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)", path,
-                      colour,
-                      series.points.size() == 1 ? 8
-                      : dots                    ? 4
-                                                : 2);
+  Html svg =
+      Html::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linecap="round"/>)", path, colour,
+                   series.points.size() == 1 ? 8
+                   : dots                    ? 4
+                                             : 2);
+  for (const Series::Point& point : series.points) {
+    if (point.label.empty()) continue;
+    svg +=
+        Html::format(R"(<a href="{}"><circle cx="{:.1f}" cy="{:.1f}" r="4" fill="{}"><title>{}</title></circle></a>)",
+                     point.link, x.place(point.x), y.place(point.y), colour, point.label);
+  }
+  return svg;
 }
 
 }  // namespace

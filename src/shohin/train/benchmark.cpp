@@ -39,15 +39,6 @@ std::vector<Plan::WaveTime> median_profile(Plan& plan, Index runs) {
   return waves;
 }
 
-Reading reading_of(const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  double variance = 0;
-  for (const double value : values) mean += value / count;
-  for (const double value : values) variance += (value - mean) * (value - mean) / (count - 1);
-  return {mean, std::sqrt(variance)};
-}
-
 struct EnergyWindow {
   Energy energy;
   Index steps = 0;
@@ -63,6 +54,15 @@ EnergyWindow window_of(const std::function<void()>& step, const EnergyRun& run) 
 }
 
 }  // namespace
+
+Reading Reading::of(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  double mean = 0;
+  double variance = 0;
+  for (const double value : values) mean += value / count;
+  for (const double value : values) variance += (value - mean) * (value - mean) / (count - 1);
+  return {mean, std::sqrt(variance)};
+}
 
 EnergyUse measure_energy(const std::function<void()>& step, Index images_per_step, const EnergyRun& run) {
   const Energy warm_up = window_of(step, run).energy;
@@ -80,8 +80,8 @@ EnergyUse measure_energy(const std::function<void()>& step, Index images_per_ste
     joules_per_image.push_back(window.energy.joules / static_cast<double>(window.steps * images_per_step));
     watts.push_back(window.watts());
   }
-  use.joules_per_image = reading_of(joules_per_image);
-  use.watts = reading_of(watts);
+  use.joules_per_image = Reading::of(joules_per_image);
+  use.watts = Reading::of(watts);
   if (warm_up.basis == Energy::Basis::estimated) return use;
 
   const auto rest = [&] { std::this_thread::sleep_for(std::chrono::duration<double>(run.window_seconds)); };
@@ -102,12 +102,17 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
     for (const Tensor& output : std::span(outputs).subspan(1)) loss = loss + random_loss(output, random);
     adam.emplace(loss, OptimizerOptions{.method = OptimizerOptions::Method::adam});
   }
-  Plan plan = adam ? compile(device, adam->with_step({}), {.mode = Mode::training}) : compile(device, outputs);
-  BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan.kernel_count()};
+  const auto compiled = [&](bool overlap) {
+    return compile(device, adam ? adam->with_step({}) : outputs,
+                   {.mode = adam ? Mode::training : Mode::inference, .overlap = overlap});
+  };
+  std::optional<Plan> plan = compiled(true);
+  BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan->kernel_count()};
 
-  plan.set(images, random.uniforms(images.elements(), -2, 2));
+  const std::vector<float> batch = random.uniforms(images.elements(), -2, 2);
+  plan->set(images, batch);
   const auto step = [&] {
-    adam ? adam->step(plan, 1e-3F) : plan.run();
+    adam ? adam->step(*plan, 1e-3F) : plan->run();
     device->wait();
   };
   for (int i = 0; i < kWarmupSteps; ++i) step();
@@ -122,8 +127,13 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   result.steps = std::ssize(seconds);
   result.median_seconds = quantile(seconds, 0.5);
   result.p99_seconds = quantile(seconds, 0.99);
-  if (options.profile) result.waves = median_profile(plan, std::min<Index>(result.steps, 51));
   if (options.energy) result.energy = measure_energy(step, options.input[0], *options.energy);
+  if (!options.profile) return result;
+  plan.reset();  // Two arenas might not fit.
+  plan = compiled(false);
+  plan->set(images, batch);
+  step();
+  result.waves = median_profile(*plan, std::min<Index>(result.steps, 51));
   return result;
 }
 

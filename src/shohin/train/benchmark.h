@@ -18,6 +18,9 @@ struct EnergyRun {
 struct Reading {
   double mean = 0;
   double deviation = 0;  // The sample's standard deviation.
+
+  /// Of two or more.
+  static Reading of(const std::vector<double>&);
 };
 
 /// A figure that cannot be had is empty. Those of the work include the idle power.
@@ -47,7 +50,7 @@ struct BenchmarkResult {
   double p99_seconds = 0;
   double compile_seconds = 0;
   std::size_t kernels = 0;
-  std::vector<Plan::WaveTime> waves;  // With `profile`: the median time of each.
+  std::vector<Plan::WaveTime> waves;  // With `profile`: the median time of each step, run alone.
   std::optional<EnergyUse> energy;
 };
 

@@ -53,6 +53,8 @@ class EnergyMeter::Poller {
     if (!tallies_.empty()) thread_ = std::jthread([this, period](const std::stop_token& stop) { poll(stop, period); });
   }
 
+  bool has_sensors() const { return !tallies_.empty(); }
+
   Energy read() {
     const std::scoped_lock lock(mutex_);
     Energy energy{.seconds = watch_.seconds()};
@@ -114,6 +116,8 @@ EnergyMeter::EnergyMeter(const EnergyOptions& options) {
 EnergyMeter::EnergyMeter(EnergyMeter&&) noexcept = default;
 EnergyMeter& EnergyMeter::operator=(EnergyMeter&&) noexcept = default;
 EnergyMeter::~EnergyMeter() = default;
+
+bool EnergyMeter::has_sensors() const { return poller_->has_sensors(); }
 
 Energy EnergyMeter::read() const { return poller_->read(); }
 

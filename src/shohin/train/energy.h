@@ -36,6 +36,7 @@ class EnergyMeter {
   EnergyMeter& operator=(EnergyMeter&&) noexcept;
   ~EnergyMeter();
 
+  bool has_sensors() const;
   /// Since construction. A sensor that has failed, or has counted nothing, is left out and named as such.
   Energy read() const;
 

@@ -49,16 +49,43 @@ Model completed(Model model, const ModelSettings& settings, std::string_view sou
 
 }  // namespace
 
+Genotype read_genotype(const std::string& file) {
+  constexpr std::uintmax_t kLargestLog = 64 << 20;
+  if (std::error_code error; !std::filesystem::is_regular_file(file, error))
+    throw InputError("the genotype '{}' is no file and none of {}", file, kGenotypeNames);
+  if (std::filesystem::file_size(file) > kLargestLog) throw InputError("{}: a genotype's file may have 64 MB", file);
+  Problems notes;
+  const std::string text = read_text(file, notes);
+  try {
+    return parse_genotype(text);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file, error.what());
+  }
+}
+
 ModelSource::ModelSource(std::string given) : name(std::move(given)) {
   // A run folder may well be called "resnet9". It is meant only if it holds a model.
   std::error_code error;
   const bool is_folder = std::filesystem::is_directory(name, error);
   file = is_folder ? std::filesystem::path(name) / RunFolder::kModelFile : std::filesystem::path(name);
   const bool exists = std::filesystem::exists(file, error);
-  if (!exists) zoo = find_in_zoo(name);
+  if (!exists) zoo = find_in_zoo(name, read_genotype);
   if (exists || zoo) return;
   if (is_folder) throw InputError("{} is not a run folder: it has no {}", name, RunFolder::kModelFile);
   throw InputError("'{}' is no file, no run folder and none of {}", name, kZooNames);
+}
+
+std::string ModelSource::absolute_name() const {
+  constexpr std::string_view kCells = "cells:";
+  if (!zoo) return std::filesystem::absolute(name);
+  if (!name.starts_with(kCells)) return name;
+  const std::size_t colon = name.rfind(':');
+  return fmt::format("{}{}{}", kCells, absolute_genotype(name.substr(kCells.size(), colon - kCells.size())),
+                     name.substr(colon));
+}
+
+std::string absolute_genotype(const std::string& genotype) {
+  return built_in_genotype(genotype) ? genotype : std::filesystem::absolute(genotype).string();
 }
 
 bool ModelSource::is_onnx() const { return !zoo && lower_case(file.extension().native()) == ".onnx"; }

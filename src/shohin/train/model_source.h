@@ -26,6 +26,8 @@ struct ModelSource {
   explicit ModelSource(std::string given);
 
   bool is_onnx() const;
+  /// What names it from any working directory.
+  std::string absolute_name() const;
 
   /// A zoo network gets new weights. The normalisation is the file's own, and empty if it has none.
   Model open(const ModelSettings& = {}) const;
@@ -35,6 +37,11 @@ struct ModelSource {
   /// Ready to run. Throws an InputError for a zoo name, which has no trained weights.
   Model load_trained(const ModelSettings& = {}) const;
 };
+
+/// Throws an InputError that names the file.
+Genotype read_genotype(const std::string& file);
+/// A built-in one's name, or a file's absolute path.
+std::string absolute_genotype(const std::string&);
 
 /// Gives `preprocessing` the values that `given` has. Throws an InputError, in the name of `source`, if it is
 /// then still without a mean or a std.

@@ -5,30 +5,23 @@
 #include <cmath>
 
 #include "shohin/core/error.h"
-#include "shohin/model/summary.h"
 #include "shohin/nn/head.h"
-#include "shohin/nn/zoo.h"
 
 namespace shohin {
 namespace {
 
 using Method = OptimizerOptions::Method;
 
-constexpr Index kSmallSide = 48;  // Up to here images keep their size, and get resnet9.
-constexpr Index kLargestSide = 128;
-constexpr Index kLargestDenseSide = 256;
 constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as the forward pass.
 
 /// The multiply-adds of a run that is given no length: a few minutes on two cores.
 /// It does not depend on the machine, so neither does the result.
 constexpr double kDefaultBudget = 2e13;
 
-bool is_dense(const Circumstances& c) { return std::ranges::any_of(c.tasks, &Task::is_dense); }
-
 /// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps, but
 /// an image with a label for each pixel teaches more than one with a class.
 double ample_epochs(const Circumstances& c) {
-  return std::clamp((is_dense(c) ? 2000 : 5000) / std::sqrt(static_cast<double>(c.images)), 8.0, 200.0);
+  return std::clamp((c.is_dense() ? 2000 : 5000) / std::sqrt(static_cast<double>(c.images)), 8.0, 200.0);
 }
 
 constexpr double kFewestTuningEpochs = 3;
@@ -55,10 +48,10 @@ float default_rate(Method method, const Circumstances& c) {
 double default_epochs(const Circumstances& c, double affordable) {
   if (!is_pretrained(c)) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c));
   return std::max(kFewestTuningEpochs,
-                  std::min(affordable, (is_dense(c) ? kDenseTuningShare : kTuningShare) * ample_epochs(c)));
+                  std::min(affordable, (c.is_dense() ? kDenseTuningShare : kTuningShare) * ample_epochs(c)));
 }
 
-Index default_batch(const Circumstances& c) { return is_dense(c) ? 16 : c.images < 4000 ? 32 : 64; }
+Index default_batch(const Circumstances& c) { return c.is_dense() ? 16 : c.images < 4000 ? 32 : 64; }
 
 /// A long run would learn its images by heart, and a short one has no time for harder ones. Shifts are all:
 /// adding affine:10 and cutout:12 cost five points of val accuracy on 800 CIFAR images.
@@ -95,22 +88,13 @@ float default_weight_decay(Method method, float rate, double steps, const Circum
 }
 
 double budget(const Wishes& wishes, const Circumstances& c) {
-  return wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget;
+  return (wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget) / wishes.trainings;
 }
 
 }  // namespace
 
-ImageSize choose_size(const Circumstances& c) {
-  const auto [width, height] = c.survey.size;
-  const Index largest = is_dense(c) ? kLargestDenseSide : kLargestSide;
-  const double shrink = std::min(1.0, static_cast<double>(largest) / static_cast<double>(std::max(width, height)));
-  // Both families halve their input at least three times.
-  const Index grain = shrink < 1 ? 16 : 1;
-  const auto fitted = [&](Index side) {
-    return std::max<Index>(
-        {8, grain, std::lround(static_cast<double>(side) * shrink / static_cast<double>(grain)) * grain});
-  };
-  return {fitted(width), fitted(height)};
+double affordable_macs(const Wishes& wishes, const Circumstances& c) {
+  return budget(wishes, c) / (kPassesPerStep * static_cast<double>(c.images) * ample_epochs(c));
 }
 
 // A pretrained network knows objects at its own scale, so small images are enlarged. At equal cost on 1,000 CIFAR
@@ -126,37 +110,6 @@ ImageSize choose_tuning_size(const Wishes& wishes, const Circumstances& c, Image
     return std::min(side, std::max<Index>(2, std::lround(strides)) * kPretrainedStride);
   };
   return {fitted(own.width), fitted(own.height)};
-}
-
-std::string choose_network(const Wishes& wishes, const Circumstances& c, ImageSize size) {
-  const bool small = std::max(size.width, size.height) <= kSmallSide && std::min(size.width, size.height) >= 8;
-  const std::string family = small ? "resnet9" : "resnet18";
-  const auto images = static_cast<double>(c.images);
-  const double affordable = budget(wishes, c) / (kPassesPerStep * images * ample_epochs(c));
-  // Cost grows with the square of the width, so one narrow network prices them all.
-  constexpr double kNarrowest = 0.125;
-  const Graph probe = find_in_zoo(fmt::format("{}:{}", family, kNarrowest))
-                          .value()
-                          .build(c.survey.channels, size.height, size.width, 2);
-  const double widest = kNarrowest * std::sqrt(affordable / static_cast<double>(summarise(probe.outputs).total.macs));
-  // A wide network gains nothing from few pixels.
-  const double useful = images * static_cast<double>(size.width * size.height) < 5e5 ? 0.25
-                        : c.images < 10000                                           ? 0.5
-                                                                                     : 1;
-  double width = std::max(kNarrowest, std::round(std::min(widest, useful) / kNarrowest) * kNarrowest);
-  const auto name = [&] { return width == 1 ? family : fmt::format("{}:{}", family, width); };
-  const auto fits = [&] {
-    const Graph network = find_in_zoo(name()).value().build(c.survey.channels, size.height, size.width, 2);
-    const Cost cost = summarise(with_new_heads(network, c.tasks, 0).outputs).total;
-    const auto grown = [&](Index own) {
-      return own + std::lround(wishes.growth_per_task * static_cast<double>(own * (std::ssize(c.tasks) - 1)));
-    };
-    return wishes.budget.admits({.params = grown(cost.params), .macs = grown(cost.macs)});
-  };
-  constexpr double kStep = 1.0 / 64;  // One channel of either family's first layer.
-  while ((wishes.budget.params || wishes.budget.macs) && width > kStep && !fits())
-    width -= width > 0.25 ? 4 * kStep : kStep;
-  return name();
 }
 
 void extend_head_rate(Recipe& recipe, const Graph& network) {
@@ -182,6 +135,8 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   if (wishes.augmentation) check_augmentation(r.augmentation, c, size);
   r.label_smoothing = label_smoothing(wishes, c);
   r.average_decay = wishes.average_decay.value_or(0);
+  r.drop_path = wishes.drop_path.value_or(0);
+  r.auxiliary = wishes.auxiliary.value_or(0);
 
   const Method method = wishes.optimizer.value_or(Method::adamw);
   r.schedule = {.peak = wishes.rate.value_or(default_rate(method, c)),
@@ -191,6 +146,7 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   r.optimizer = {.method = method,
                  .momentum = wishes.momentum.value_or(0.9F),
                  .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps, c)),
+                 .decay_vectors = wishes.decay_vectors.value_or(false),
                  .clip_norm = wishes.clip_norm.value_or(0)};
   for (const Parameter& p : c.new_head) r.optimizer.rate_factors[p.name()] = kHeadRateFactor;
   return r;

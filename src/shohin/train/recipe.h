@@ -1,6 +1,7 @@
 // Everything that decides how a network is trained, and the choice of whatever the user leaves open.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "shohin/core/graph.h"
@@ -23,6 +24,8 @@ struct Recipe {
   RateSchedule schedule;
   float label_smoothing = 0;
   float average_decay = 0;  // If positive, the model is the moving average of the weights.
+  float drop_path = 0;      // In a cell network, the chance that an edge is dropped. It climbs from 0 to this.
+  float auxiliary = 0;      // The weight of the loss of a second head, two blocks into a cell network.
   Augmentation augmentation;
   std::uint64_t seed = 0;
 };
@@ -35,10 +38,12 @@ struct Wishes {
   std::optional<double> seconds, warmup;
   std::optional<OptimizerOptions::Method> optimizer;
   std::optional<RateSchedule::Decay> decay;
-  std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay;
+  std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay, drop_path, auxiliary;
+  std::optional<bool> decay_vectors;
   std::optional<Augmentation> augmentation;
   Budget budget;
   double growth_per_task = 0;  // A chosen network leaves this share of itself in the budget for each further task.
+  double trainings = 1;        // That share the time, in a search.
   std::uint64_t seed = 0;
 };
 
@@ -52,13 +57,14 @@ struct Circumstances {
   bool has_batch_norm = true;
   double weight_scale = 0;  // The root mean square of its kernels and matrices.
   std::vector<Task> tasks = {Task()};
+
+  bool is_dense() const { return std::ranges::any_of(tasks, &Task::is_dense); }
 };
 
-ImageSize choose_size(const Circumstances&);
+/// The multiply-adds of one image that leave time for as many epochs as are useful.
+double affordable_macs(const Wishes&, const Circumstances&);
 /// For a network that was pretrained on images of the size `own`, where it takes `macs`.
 ImageSize choose_tuning_size(const Wishes&, const Circumstances&, ImageSize own, Index macs);
-/// A zoo name: the widest network that the budget admits, or else the narrowest.
-std::string choose_network(const Wishes&, const Circumstances&, ImageSize);
 /// Gives every layer among a network's heads the rate that the recipe has for a new head, if it has one.
 void extend_head_rate(Recipe&, const Graph&);
 /// `macs` are those of the network on one image.

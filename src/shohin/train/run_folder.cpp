@@ -70,32 +70,36 @@ void RunFolder::check_place(const fs::path& path, const fs::path& data) {
   require_outside(path.empty() ? kDefaultParent : path, data, "--out");
 }
 
-RunFolder::RunFolder(fs::path path, std::string_view settings) : path_(std::move(path)), is_new_(true) {
+fs::path create_folder(fs::path path, const fs::path& parent) {
   std::error_code error;
-  if (path_.empty()) {
+  if (path.empty()) {
     // Creating the folder is what claims it, so runs that start together get one each.
-    for (int number = 1; path_.empty() || (!fs::create_directories(path_, error) && !error); ++number) {
-      path_ = fs::path(kDefaultParent) / std::to_string(number);
-    }
+    for (int number = 1; path.empty() || (!fs::create_directories(path, error) && !error); ++number)
+      path = parent / std::to_string(number);
   } else {
-    require_new_or_empty(path_, "--out");
-    fs::create_directories(path_, error);
+    require_new_or_empty(path, "--out");
+    fs::create_directories(path, error);
   }
-  if (error) throw InputError("cannot create {}: {}; give --out another folder", path_.string(), error.message());
+  if (error) throw InputError("cannot create {}: {}; give --out another folder", path.string(), error.message());
+  return path;
+}
+
+RunFolder::RunFolder(fs::path path, std::string_view settings)
+    : path_(create_folder(std::move(path), kDefaultParent)), is_new_(true) {
   claim();
   write_file_atomically(path_ / kSettingsFile, settings);
 }
 
 RunFolder::RunFolder(fs::path path) : path_(std::move(path)), is_new_(false) {
   // The checkpoint is written before the model, so a model without one is all that is left of its run.
-  if (!has(kCheckpointFile) && has(kModelFile)) {
+  if (!has(kCheckpointFile) && has(kModelFile) && !has(kModelsFolder)) {
     throw InputError("{} has no {}; to train its model further, give it as --model", path_.string(), kCheckpointFile);
   }
   claim();
 }
 
 RunFolder::~RunFolder() {
-  if (std::error_code ignored; is_new_ && !has(kCheckpointFile) && !has(kSearchFolder)) {
+  if (std::error_code ignored; is_new_ && !has(kCheckpointFile) && !has(kSearchFolder) && !has(kModelsFolder)) {
     for (const std::string_view file : {kSettingsFile, kSplitsFile}) fs::remove(path_ / file, ignored);
   }
   close(lock_);

@@ -21,6 +21,7 @@ class RunFolder {
   static constexpr std::string_view kReportFile = "report.html";
   static constexpr std::string_view kTrialsFile = "trials.csv";
   static constexpr std::string_view kSearchFolder = "search";
+  static constexpr std::string_view kModelsFolder = "models";  // Of a search that ends with many.
 
   /// Throws an InputError unless a run on `data` may go into `path`, as the constructor takes it.
   /// A new run never overwrites an old one, and never writes into its dataset.
@@ -50,6 +51,9 @@ class RunFolder {
   bool is_new_;
   int lock_ = -1;
 };
+
+/// `path` or, if that is empty, the first free one of `parent`/1, `parent`/2 and so on. Throws an InputError.
+std::filesystem::path create_folder(std::filesystem::path path, const std::filesystem::path& parent);
 
 // Both throw an InputError that names `option`.
 

@@ -70,8 +70,6 @@ double weight_scale(const Graph& network, const Parameters& new_head) {
   return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
 }
 
-Cost cost_of(const Model& model) { return summarise(model.network({ImageBatch(model.preprocessing, 1).images})).total; }
-
 std::string describe(const Task& task) {
   return task.has_classes() ? fmt::format("{} ({}, {} classes)", task.name, task.kind_name(), task.classes.size())
                             : fmt::format("{} ({})", task.name, task.kind_name());
@@ -97,12 +95,18 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   circumstances.has_batch_norm = has_batch_norm(model_.network);
   circumstances.weight_scale = weight_scale(model_.network, start.new_head());
   Preprocessing& preprocessing = model_.preprocessing;
-  const Tensor image = input("image", {1, preprocessing.channels, preprocessing.size.height, preprocessing.size.width});
-  const Cost cost = summarise(model_.network({image})).total;
-  request.wishes.budget.require(
-      cost, fmt::format("{} at {}x{}", model_.architecture, preprocessing.size.width, preprocessing.size.height),
-      "choose a narrower --model or a smaller --size");
+  const Graph network = model_.on_one_image();
+  const Cost cost = summarise(network.outputs).total;
+  if (!request.resumes) {
+    request.wishes.budget.require(
+        network, fmt::format("{} at {}x{}", model_.architecture, preprocessing.size.width, preprocessing.size.height),
+        "choose a narrower --model or a smaller --size");
+  }
   recipe_ = choose_recipe(request.wishes, circumstances, preprocessing.size, cost.macs);
+
+  check_aids(model_, recipe_);
+  if (const Budget& budget = request.wishes.budget; budget.needs_board() || !budget.board.device())
+    fit_ = budget.describe(network);
 
   cache_images(request.cache);
   for (std::size_t t = 0; !start.keeps_heads() && t < model_.tasks.size(); ++t)
@@ -116,6 +120,7 @@ void Session::use_network(Graph network, Html report) {
   model_.network = std::move(network);
   extend_head_rate(recipe_, model_.network);
   search_report_ = std::move(report);
+  fit_.clear();
 }
 
 void Session::cache_images(CacheOptions options) {
@@ -127,17 +132,19 @@ void Session::cache_images(CacheOptions options) {
 
 std::vector<std::pair<std::string, std::string>> Session::description() const {
   const auto count = [&](Split split) { return fmt::group_digits(images_[split].size()); };
-  const Cost cost = cost_of(model_);
+  const Cost cost = summarise(model_.on_one_image().outputs).total;
   const Recipe& r = recipe_;
   std::vector<std::string> tasks;
   std::ranges::transform(model_.tasks, std::back_inserter(tasks), describe);
   return {{"data", fmt::format("{}: {} train, {} val, {} test{}", dataset_.format, count(kTrain), count(kVal),
                                count(kTest), images_[kTrain].store().streams() ? ", streamed from disk" : "")},
           {"tasks", fmt::format("{}", fmt::join(tasks, ", "))},
-          {"network",
-           fmt::format("{} at {}x{}: {} parameters, {} MACs{}", model_.architecture, model_.preprocessing.size.width,
-                       model_.preprocessing.size.height, fmt::group_digits(cost.params), fmt::group_digits(cost.macs),
-                       r.optimizer.rate_factors.empty() ? "" : "; pretrained, with a new head")},
+          {"network", !network_text_.empty()
+                          ? network_text_
+                          : fmt::format("{} at {}x{}: {} parameters, {} MACs{}{}", model_.architecture,
+                                        model_.preprocessing.size.width, model_.preprocessing.size.height,
+                                        fmt::group_digits(cost.params), fmt::group_digits(cost.macs), fit_,
+                                        r.optimizer.rate_factors.empty() ? "" : "; pretrained, with a new head")},
           {"recipe", fmt::format("{}, batch {}, {} at {}, augment {}",
                                  r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds),
                                  r.batch, kOptimizerNames.at(static_cast<int>(r.optimizer.method)), r.schedule.peak,
@@ -150,7 +157,7 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
   const Split split = most_independent(dataset_);
   Recipe remaining = recipe_;
   // However slow the loading was, an untrained model would help nobody.
-  remaining.seconds = std::max(recipe_.seconds - earlier_seconds_ - clock_.seconds(), recipe_.seconds / 2);
+  remaining.seconds = std::max(recipe_.seconds - seconds(), recipe_.seconds / 2);
   Trainer trainer(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_);
   if (folder.has(RunFolder::kCheckpointFile)) trainer.resume(load_checkpoint(folder / RunFolder::kCheckpointFile));
   folder.write_splits(dataset_);

@@ -17,6 +17,7 @@ struct TrainRequest {
   CacheOptions cache;          // Its memory is for all splits together.
   Wishes wishes;
   Normalisation normalisation;  // If empty, the training images' own.
+  bool resumes = false;         // Then the budget was met before, and a noisy measurement must not say otherwise.
 };
 
 /// A run with its images decoded and every choice made.
@@ -35,6 +36,9 @@ class Session {
 
   /// Counts the time of a search's earlier sittings towards the limit.
   void count_earlier(double seconds) { earlier_seconds_ = seconds; }
+  double seconds() const { return earlier_seconds_ + clock_.seconds(); }
+  /// In place of what `description` says of the network.
+  void describe_network_as(std::string text) { network_text_ = std::move(text); }
   /// Puts what a search found in place of the model's network, with what the report should say of that.
   void use_network(Graph, Html report);
 
@@ -54,6 +58,8 @@ class Session {
   Model model_;
   std::vector<ImageCache> images_;
   Recipe recipe_;
+  std::string fit_;  // What the network takes of the board, if a limit asks.
+  std::string network_text_;
   Html search_report_;
 };
 

@@ -6,6 +6,7 @@
 #include "shohin/model/summary.h"
 #include "shohin/nn/head.h"
 #include "shohin/nn/onnx/onnx.h"
+#include "shohin/train/network_choice.h"
 #include "shohin/train/run_folder.h"
 
 namespace shohin {
@@ -22,11 +23,6 @@ Checkpoint open_checkpoint(const std::filesystem::path& path) {
 bool covers(const Task& known, const Task& task) {
   const auto is_among_them = [&](const std::string& name) { return std::ranges::count(known.classes, name) > 0; };
   return known.kind == task.kind && known.channels == task.channels && std::ranges::all_of(task.classes, is_among_them);
-}
-
-/// Such a network keeps the form that other tools know: one linear layer, under its usual name.
-bool is_plain_classifier(const std::vector<Task>& tasks) {
-  return tasks.size() == 1 && tasks[0].kind == Task::Kind::classification;
 }
 
 }  // namespace
@@ -63,11 +59,13 @@ Model Start::finish(const Circumstances& c) {
     build_from_zoo(c.tasks);
     const Index macs = summarise(model_.network.outputs).total.macs;
     p.size = wishes_.size.value_or(choose_tuning_size(wishes_, c, p.size, macs));
+    p.size = fit_to_budget(wishes_, c, {model_.architecture, p.size}, p.channels).size;
     build_from_zoo(c.tasks);  // Dense heads depend on the size.
     checkpoint_->load_into(model_.network);
   } else {
-    p = {wishes_.size.value_or(choose_size(c)), c.survey.channels};
-    if (!wishes_.model) model_.architecture = choose_network(wishes_, c, p.size);
+    const NetworkChoice choice = choose_network(wishes_, c);
+    p = {choice.size, c.survey.channels};
+    model_.architecture = choice.name;
     build_from_zoo(c.tasks);
   }
   if (!is_plain_classifier(c.tasks)) {
@@ -97,7 +95,7 @@ bool Start::select_known(const std::vector<Task>& tasks) {
 }
 
 void Start::build_from_zoo(const std::vector<Task>& tasks) {
-  const ZooNetwork zoo = find_in_zoo(model_.architecture).value();
+  const ZooNetwork zoo = find_in_zoo(model_.architecture, read_genotype).value();
   if (zoo.dense && std::ranges::none_of(tasks, &Task::is_dense))
     throw InputError("{} gives maps, and this data has labels for whole images; use mobilenet", model_.architecture);
   const Preprocessing& p = model_.preprocessing;
@@ -114,8 +112,7 @@ void Start::adapt_trained(const Circumstances& c) {
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a network that has its size built in keeps it.
     }
   }
-  const Tensor images = input("images", {1, p.channels, p.size.height, p.size.width});
-  model_.network = {{images}, model_.network({images})};
+  model_.network = model_.on_one_image();
 }
 
 }  // namespace shohin

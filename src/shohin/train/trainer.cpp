@@ -85,7 +85,7 @@ void Trainer::feed(Index step) {
 void Trainer::learn(Progress& progress) {
   const Stopwatch watch;
   feed(state_.steps);
-  step_.run(progress.rate);
+  step_.run(progress.rate, state_.fraction);
   feed(state_.steps + 1);  // While a GPU works.
   for (std::size_t t = 0; const float loss : step_.losses()) {
     if (!std::isfinite(loss))

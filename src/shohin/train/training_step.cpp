@@ -1,5 +1,6 @@
 #include "shohin/train/training_step.h"
 
+#include "shohin/core/error.h"
 #include "shohin/nn/losses.h"
 #include "shohin/ops/ops.h"
 
@@ -17,8 +18,8 @@ bool suits_holding(const ImageCache& images, const Device& device) {
 
 }  // namespace
 
-Tensors task_losses(const Model& model, const LabelledBatch& batch, const ImageCache& train, float smoothing) {
-  const Tensors outputs = model.network({batch.images()});
+Tensors task_losses(const Model& model, const Tensors& outputs, const LabelledBatch& batch, const ImageCache& train,
+                    float smoothing) {
   Tensors losses;
   for (std::size_t t = 0; t < outputs.size(); ++t) {
     const auto& [labels, known] = batch.labels(t);
@@ -29,6 +30,13 @@ Tensors task_losses(const Model& model, const LabelledBatch& batch, const ImageC
   return losses;
 }
 
+void check_aids(const Model& model, const Recipe& recipe) {
+  if (std::max(recipe.drop_path, recipe.auxiliary) > 0 && !has_cells(model.network))
+    throw InputError("--drop-path and --auxiliary apply to cell networks, and {} is none", model.architecture);
+  if (recipe.auxiliary > 0 && std::ranges::count(model.tasks, Task::Kind::classification, &Task::kind) == 0)
+    throw InputError("--auxiliary adds a classifier, and no task is a classification");
+}
+
 void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
   if (model.tasks[task].has_classes()) return;
   const auto [mean, std] = train.spread(task);
@@ -36,9 +44,11 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
 }
 
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
-    : inputs_(model.preprocessing, model.tasks, recipe.batch, suits_holding(train, *device) ? train.size() : 0),
-      losses_(concat(task_losses(model, inputs_, train, recipe.label_smoothing), 0)),
-      optimizer_(sum(losses_), recipe.optimizer),
+    : recipe_(recipe),
+      inputs_(model.preprocessing, model.tasks, recipe.batch, suits_holding(train, *device) ? train.size() : 0),
+      network_(model, inputs_.images(), {recipe.drop_path > 0, recipe.auxiliary > 0, recipe.seed}),
+      losses_(concat(task_losses(model, network_.outputs, inputs_, train, recipe.label_smoothing), 0)),
+      optimizer_(objective(), recipe.optimizer),
       average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
       state_(parameters_of(outputs())),
       plan_(compile(device, outputs(), {.mode = Mode::training, .seed = recipe.seed})) {
@@ -46,12 +56,24 @@ TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Re
   if (holds_images()) inputs_.hold(plan_, train);
 }
 
-void TrainingStep::run(float rate) {
+Tensor TrainingStep::objective() const {
+  Tensor total = sum(losses_);
+  for (const auto& [task, logits] : network_.auxiliary) {
+    const LabelledBatch::Labels& labels = inputs_.labels(task);
+    total =
+        total + masked_cross_entropy(logits, labels.values, labels.known, recipe_.label_smoothing) * recipe_.auxiliary;
+  }
+  return total;
+}
+
+void TrainingStep::run(float rate, double share_of_run) {
+  network_.drop_paths(plan_, recipe_.drop_path * static_cast<float>(share_of_run), steps_++);
   average_.prepare(plan_);
   optimizer_.step(plan_, rate);
 }
 
 void TrainingStep::resume_after(Index steps) {
+  steps_ = steps;
   optimizer_.resume_after(steps);
   average_.resume_after(steps);
   plan_.resume_after(steps);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shohin/model/model.h"
+#include "shohin/nn/cell_aids.h"
 #include "shohin/optim/moving_average.h"
 #include "shohin/train/labelled_batch.h"
 #include "shohin/train/recipe.h"
@@ -12,8 +13,12 @@ namespace shohin {
 /// graph turn those into the labels' own unit, so that every runtime gives that.
 void scale_to_labels(Model&, std::size_t task, const ImageCache& train);
 
-/// One for each task, of one element.
-Tensors task_losses(const Model&, const LabelledBatch&, const ImageCache& train, float smoothing);
+/// One for each task, of one element. `outputs` are the network's on the batch.
+Tensors task_losses(const Model&, const Tensors& outputs, const LabelledBatch&, const ImageCache& train,
+                    float smoothing);
+
+/// Throws an InputError if the recipe asks for drop path or an auxiliary head, and they would do nothing.
+void check_aids(const Model&, const Recipe&);
 
 /// It lowers the plain sum of the tasks' losses. They need no weights, since each is near 1 for a network that knows
 /// nothing: cross-entropy for classes, and for values the L1 loss in standard deviations of the training labels.
@@ -26,7 +31,7 @@ class TrainingStep {
 
   void feed(const Batch& batch) { inputs_.feed(plan_, batch); }
   /// On a GPU it only starts the step, and the next batch may be fed at once.
-  void run(float rate);
+  void run(float rate, double share_of_run = 0);
   /// Each task's in the last step, which is 0 if its batch had no label for it.
   std::vector<float> losses() const { return plan_.get(losses_); }
 
@@ -40,7 +45,12 @@ class TrainingStep {
  private:
   Tensors outputs() const { return average_.with_step(optimizer_.with_step({losses_})); }
 
+  Tensor objective() const;
+
+  Recipe recipe_;
+  Index steps_ = 0;
   LabelledBatch inputs_;
+  AidedNetwork network_;
   Tensor losses_;
   Optimizer optimizer_;
   MovingAverage average_;

@@ -47,7 +47,8 @@ TaskPairs gradient_agreements(const Model& model, const ImageCache& train, const
   std::vector<Tensors> gradients;  // [task][kernel]
   std::vector<std::vector<Tally>> tallies;
   Tensors outputs;
-  for (const Tensor& loss : task_losses(model, inputs, train, recipe.label_smoothing)) {
+  for (const Tensor& loss :
+       task_losses(model, model.network({inputs.images()}), inputs, train, recipe.label_smoothing)) {
     std::ranges::copy_if(gradients.emplace_back(grad(loss, kernels)), std::back_inserter(outputs),
                          [](const Tensor& t) { return bool{t}; });
     tallies.emplace_back(kernels.size(), Tally{{}, std::vector<double>(gradients.size())});

@@ -45,9 +45,11 @@ void check_branch_search(const Backbone& backbone, const Session& session, const
         "layer");
   const bool separate = options.method == Method::separate;
   const Tree least = separate ? separate_tree(backbone) : Tree(backbone).completed(options.limits);
-  options.budget.require(least.cost(), separate ? "a network for each task" : "the tree that shares the most",
-                         options.limits.upper ? "raise --upper, or choose a narrower --model"
-                                              : "choose a narrower --model or a smaller --size");
+  if (!options.resumes)
+    options.budget.require(TreeNetwork(least).graph(),
+                           separate ? "a network for each task" : "the tree that shares the most",
+                           options.limits.upper ? "raise --upper, or choose a narrower --model"
+                                                : "choose a narrower --model or a smaller --size");
   if (options.method == Method::predictive) fit_gain(RegressorKind::linear, options.experience, options.dataset);
   if (options.method != Method::heuristic) return;
   if (options.effort == 0 && session.recipe().epochs == 0)
@@ -60,7 +62,6 @@ void check_branch_search(const Backbone& backbone, const Session& session, const
 }
 
 BranchResult search_branches(const Backbone& backbone, Workshop& workshop, const BranchOptions& options) {
-  check_branch_search(backbone, workshop.session(), options);
   SearchState state(backbone, workshop, options);
   if (state.take_logged()) return {state.tree(), state.trials(), workshop.earlier_cost()};
 

@@ -15,6 +15,7 @@ struct BranchOptions {
   double green = 0.1;  // The weight of depth in the goodness.
   BranchLimits limits;
   Budget budget;
+  bool resumes = false;              // As in TrainRequest.
   std::vector<std::string> dataset;  // Its names. Trials are logged under the first, and none of any is learnt from.
 
   // The heuristic's.
@@ -34,7 +35,7 @@ struct BranchResult {
   SearchCost cost;
 };
 
-/// Throws, at once, all that `search_branches` would on these options and this data: an InputError or a BudgetError.
+/// Call it before the search. Throws an InputError or a BudgetError unless that can work with these options and data.
 void check_branch_search(const Backbone&, const Session&, const BranchOptions&);
 
 /// The backbone is of the session's model, which keeps its first weights. Logs the trials in the workshop's folder, and

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "shohin/core/random.h"
+#include "shohin/nas/branches/tree_network.h"
 #include "shohin/nas/branches/trial_table.h"
 
 namespace shohin {
@@ -60,11 +61,13 @@ Rivals SearchState::enter(std::vector<Branch> branches) {
 
 std::vector<Branch> SearchState::affordable_options() const {
   std::vector<Branch> all = tree_.options(options.limits);
-  const Tree least = tree_.completed(options.limits);
-  Cost later;
-  for (std::size_t task = tree_.next_task() + 1; task < model().tasks.size(); ++task) later += least.cost_of(task);
+  if (!options.budget.is_set()) return all;
   std::erase_if(all, [&, last = all.back()](const Branch& branch) {
-    return branch != last && !options.budget.admits(tree_.with(branch).cost() += later);
+    const auto fits = [&] {
+      return options.budget.admits(TreeNetwork(tree_.with(branch).completed(options.limits)).graph());
+    };
+    return branch != last &&
+           !workshop.decide_once(fmt::format("{} {} {}", tree_.next_task(), branch.parent, branch.layers), fits);
   });
   return all;
 }

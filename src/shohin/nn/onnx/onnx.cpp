@@ -97,11 +97,9 @@ Model model_of(const File& file, std::optional<ImageSize> size) {
 
 void save_onnx(const Model& model, const std::filesystem::path& path) {
   model.check();
-  const Preprocessing& p = model.preprocessing;
-  const Tensor images = input("images", {1, p.channels, p.size.height, p.size.width});
   onnx::Names outputs;
   for (const Task& task : model.tasks) outputs.push_back(task.name);
-  File file = onnx::export_network({{images}, model.network({images})}, outputs);
+  File file = onnx::export_network(model.on_one_image(), outputs);
   file.metadata["shohin"] = to_text(describe(model));
   write_file_atomically(path, encode(file));
 }

@@ -1,0 +1,220 @@
+#include "shohin/nas/cells/search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "shohin/core/host.h"
+#include "shohin/model/model_file.h"
+#include "shohin/nas/cells/forecast.h"
+#include "shohin/nas/cells/measurement.h"
+#include "shohin/nn/head.h"
+#include "shohin/train/model_source.h"
+
+namespace shohin {
+namespace {
+
+using Stage = CellTrial::Stage;
+
+Index count(const CellResult& result, Stage stage) {
+  return std::ranges::count(result.trials, stage, &CellTrial::stage);
+}
+
+std::string checkpoint_name(const Composition& c, Stage stage) {
+  return c.to_string() + (stage == Stage::brief ? "-brief" : "");
+}
+
+Genotype open_genotype(const std::string& name) {
+  const std::optional<Genotype> built_in = built_in_genotype(name);
+  return built_in ? *built_in : read_genotype(name);
+}
+
+}  // namespace
+
+CellSearch::CellSearch(const Session& session, CellOptions options)
+    : session_(session),
+      options_(std::move(options)),
+      genotype_(open_genotype(options_.genotype)),
+      space_(make_space()),
+      has_sensors_(EnergyMeter({.gpus = false}).has_sensors()) {
+  if (session.images(kVal).size() == 0)
+    throw InputError("the search chooses on val, which is empty; raise --val-fraction");
+}
+
+CellSpace CellSearch::make_space() const {
+  const GridRule& rule = options_.rule;
+  if (options_.space == CellOptions::Space::free)
+    return {std::ranges::max(rule.channels), std::ranges::max(rule.depths)};
+  if (options_.space == CellOptions::Space::paper) return CellSpace(paper_grid());
+  std::vector<Composition> members =
+      grid(rule, [&](const Composition& c) { return summarise(model_of(c).network.outputs).total.params; });
+  if (members.empty()) throw InputError("the grid is empty; lower --least-depth, or raise --balance or --size-limit");
+  return CellSpace(std::move(members));
+}
+
+Model CellSearch::model_of(const Composition& composition) const {
+  Model model = session_.model();
+  model.architecture = options_.family() + composition.to_string();
+  model.network = new_network(ZooNetwork::of_cells(genotype_, composition), model.preprocessing, model.tasks,
+                              session_.recipe().seed);
+  for (std::size_t t = 0; t < model.tasks.size(); ++t) scale_to_labels(model, t, session_.images(kTrain));
+  return model;
+}
+
+void CellSearch::require_budget() const {
+  if (!options_.budget.is_set()) return;
+  std::vector<Composition> least = space_.members();
+  if (least.empty()) least = {{{4, 4, 4}, {0, 0, 0}}};
+  std::ranges::sort(least, {}, rough_work);
+  if (std::ranges::any_of(least, [&](const Composition& c) { return options_.budget.admits(model_of(c).network); }))
+    return;
+  const Model model = model_of(least[0]);
+  options_.budget.require(model.network, model.architecture,
+                          "choose a smaller --size, or a space with smaller networks");
+}
+
+CellResult CellSearch::empty_result() const {
+  const std::vector<Task>& tasks = session_.model().tasks;
+  const std::string_view metric = tasks.size() == 1 && tasks[0].has_classes() ? main_metric(tasks[0]) : "merit";
+  return {options_.family(), std::string(metric), options_.budget.board.description(), options_.budget.board.basis()};
+}
+
+CellResult CellSearch::list() const {
+  CellResult result = empty_result();
+  const bool is_free = space_.members().empty();
+  for (const Composition& c : is_free ? first_generation(space_, options_.evolution) : space_.members()) {
+    const Graph network = model_of(c).network;
+    const Cost cost = summarise(network.outputs).total;
+    const Stage planned = options_.method == CellOptions::Method::grid ? Stage::full : Stage::brief;
+    CellTrial& trial = result.trials.emplace_back(c, options_.budget.admits(network) ? planned : Stage::over_budget,
+                                                  Demands{cost.params, cost.macs});
+    if (options_.budget.seconds || !options_.budget.board.device())
+      trial.demands.seconds = options_.budget.board.latency(network);
+  }
+  return result;
+}
+
+std::string CellSearch::description() const {
+  const ImageSize size = session_.model().preprocessing.size;
+  const GridRule& rule = options_.rule;
+  const std::string members = space_.members().empty()
+                                  ? fmt::format("up to {} channels and {} normal cells",
+                                                std::ranges::max(rule.channels), std::ranges::max(rule.depths))
+                                  : fmt::format("{} compositions", space_.members().size());
+  return fmt::format("{} cells at {}x{}: {} over {}", options_.genotype, size.width, size.height,
+                     CellOptions::kMethodNames.at(static_cast<std::size_t>(options_.method)), members);
+}
+
+/// For training. The rest is for measuring the models, and for scoring the best.
+double CellSearch::seconds_left(const CellResult& result) const {
+  const double all = options_.evolution.seconds.value_or(session_.recipe().seconds);
+  const Index models = session_.recipe().epochs > 0                   ? count(result, Stage::full) + 1
+                       : options_.method == CellOptions::Method::grid ? std::ssize(space_.members())
+                                                                      : options_.evolution.finalists;
+  const double reserve = 0.01 * all + static_cast<double>(models) * seconds_to_measure(has_sensors_);
+  return all - std::min(reserve, all / 2) - session_.seconds();
+}
+
+std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
+  if (options_.method == CellOptions::Method::grid) {
+    if (result.trials.size() == space_.members().size()) return std::nullopt;
+    return Proposal{space_.members().at(result.trials.size()), Stage::full};
+  }
+  double overhead = options_.evolution.seconds.value_or(0) - seconds_left(result);
+  for (const CellTrial& trial : result.trials) overhead -= trial.seconds;
+  const bool has_model = std::ranges::any_of(result.trials, &CellTrial::has_model);
+  const bool is_late = session_.recipe().epochs == 0 && seconds_left(result) <= 0;
+  if (has_model && is_late) return std::nullopt;
+  const std::optional<Proposal> next =
+      is_late ? std::nullopt : next_trial(space_, options_.budget, options_.evolution, result.trials, overhead);
+  if (next || count(result, Stage::full) > 0) return next;
+  // However short the time, a search without a model would help nobody.
+  std::vector<CellTrial> trained = result.trials;
+  std::erase_if(trained, [](const CellTrial& t) { return !t.merit; });
+  const auto quickest = std::ranges::min_element(trained, {}, &CellTrial::seconds);
+  if (quickest != trained.end()) return Proposal{quickest->composition, Stage::full};
+  return result.trials.empty() ? std::optional(Proposal{first_generation(space_, options_.evolution)[0], Stage::full})
+                               : std::nullopt;
+}
+
+Recipe CellSearch::recipe_for(Stage stage, const CellResult& result) const {
+  const EvolutionOptions& e = options_.evolution;
+  Recipe recipe = session_.recipe();
+  const double share = stage == Stage::brief ? e.brief_share : 1;
+  if (recipe.epochs > 0) {
+    const Index steps = recipe.epochs * (session_.images(kTrain).size() / recipe.batch);
+    recipe.steps = std::max<Index>(1, std::lround(share * static_cast<double>(steps)));
+    return recipe;
+  }
+  double trainings = static_cast<double>(space_.members().size() - result.trials.size());
+  if (options_.method == CellOptions::Method::evolve) {
+    trainings = static_cast<double>(e.finalists - count(result, Stage::full));
+    if (stage == Stage::brief) trainings += e.brief_share * static_cast<double>(e.briefs - count(result, Stage::brief));
+  }
+  recipe.seconds = std::max(0.0, seconds_left(result)) * share / trainings;
+  return recipe;
+}
+
+CellTrial CellSearch::attempt(const Proposal& proposal, const CellResult& result, Workshop& workshop) const {
+  const Model model = model_of(proposal.composition);
+  const Budget& budget = options_.budget;
+  const Cost cost = summarise(model.network.outputs).total;
+  CellTrial trial{proposal.composition, Stage::over_budget, {cost.params, cost.macs}};
+  if (budget.load(trial.demands) > 1) return trial;
+  const auto earlier = std::ranges::find(result.trials, proposal.composition, &CellTrial::composition);
+  trial.demands = earlier != result.trials.end() ? earlier->demands
+                                                 : Demands{cost.params, cost.macs, budget.board.latency(model.network),
+                                                           budget.board.memory(model.network)};
+  if (budget.load(trial.demands) > 1) return trial;
+
+  trial.stage = proposal.stage;
+  const Stopwatch watch;
+  try {
+    workshop.train(checkpoint_name(trial.composition, trial.stage), model, recipe_for(trial.stage, result),
+                   session_.images(kVal).size());
+    trial.merit = workshop.validate(model).merit();
+    if (std::isnan(*trial.merit))
+      throw InputError("the search chooses on val, which has no labels; raise --val-fraction");
+  } catch (const std::range_error& divergence) {
+    trial.failure = divergence.what();
+  } catch (const MemoryError& error) {
+    trial.failure = error.what();
+  } catch (const std::bad_alloc&) {
+    trial.failure = "out of memory";
+  }
+  trial.seconds = watch.seconds();
+  if (trial.has_model()) save_model(model, workshop.folder().path() / trial.model_file());
+  return trial;
+}
+
+CellResult CellSearch::run(Workshop& workshop) const {
+  const RunFolder& folder = workshop.folder();
+  CellResult result = folder.has(kCellResultFile) ? load_result(folder.path()) : empty_result();
+  if (folder.has(RunFolder::kModelFile)) return result;
+  std::filesystem::create_directory(folder / RunFolder::kModelsFolder);
+  while (const std::optional<Proposal> proposal = propose(result)) {
+    const CellTrial& t = result.trials.emplace_back(attempt(*proposal, result, workshop));
+    save_result(result, folder.path());
+    workshop.forget(checkpoint_name(t.composition, t.stage));
+    const std::string outcome =
+        t.merit ? fmt::format("{} {:.2f}% in {:.0f} s", result.metric, 100 * *t.merit, t.seconds) : t.failure;
+    workshop.announce(fmt::format("{:<12}{:<24}{:>10} parameters  {:7.3f} ms  {}",
+                                  CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)), result.name_of(t),
+                                  fmt::group_digits(t.demands.params), 1e3 * t.demands.seconds, outcome));
+    if (workshop.should_stop()) throw SearchStopped();
+  }
+  if (std::ranges::none_of(result.trials, &CellTrial::has_model)) {
+    const auto failed = std::ranges::find_if(result.trials, [](const CellTrial& t) { return !t.failure.empty(); });
+    if (failed == result.trials.end())
+      throw BudgetError("none of the compositions that were tried meets the budget; raise it a little");
+    throw std::runtime_error(
+        fmt::format("no training succeeded. {} failed: {}", result.name_of(*failed), failed->failure));
+  }
+  workshop.announce("measuring the models");
+  measure_models(result, folder.path(), options_.budget.board, options_.energy);
+  save_result(result, folder.path());
+  return result;
+}
+
+}  // namespace shohin

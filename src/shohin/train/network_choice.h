@@ -1,0 +1,20 @@
+// The zoo network and the image size of a run from scratch, as far as the user leaves them open.
+#pragma once
+
+#include "shohin/train/recipe.h"
+
+namespace shohin {
+
+struct NetworkChoice {
+  std::string name;
+  ImageSize size;
+};
+
+/// What suits the data and the time, made smaller until the budget admits it, or as far as it goes.
+NetworkChoice choose_network(const Wishes&, const Circumstances&);
+
+/// The last part of that, for images of this many channels. It narrows only a network that nobody chose, and shrinks
+/// the images only for latency or memory.
+NetworkChoice fit_to_budget(const Wishes&, const Circumstances&, const NetworkChoice&, Index channels);
+
+}  // namespace shohin

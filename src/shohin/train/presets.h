@@ -1,0 +1,16 @@
+// The papers' training settings. Each fills in only what the user has left open.
+#pragma once
+
+#include "shohin/train/recipe.h"
+
+namespace shohin {
+
+/// Multi-task branching: Rahman, Rizvee, Shomaji and Chakraborty.
+void wish_as_the_branching_paper(Wishes&);
+/// Cell composition: van Ipenburg, Sapra and Pimentel, as their own script has it.
+void wish_as_the_cell_paper(Wishes&);
+
+/// That of the paper which the wished model comes from. Throws an InputError if there is none.
+void wish_as_the_paper_of_model(Wishes&);
+
+}  // namespace shohin
