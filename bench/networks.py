@@ -136,13 +136,32 @@ class CellNetwork(nn.Module):
         return self.head(newer)
 
 
-# YOLO-NAS S as it is deployed: each QARepVGG block is one 3x3 convolution.
+Block = Callable[[int, int, int], nn.Module]
+
+
+def fused_block(inputs: int, outputs: int, stride: int) -> nn.Module:
+    return conv_bn(inputs, outputs, 3, stride)
+
+
+class RepBlock(nn.Module):
+    """A QARepVGG block as it trains."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.wide, self.narrow = conv_bn(inputs, outputs, 3, stride, activation=None), nn.Conv2d(inputs, outputs, 1, stride)
+        self.finish = nn.Sequential(nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.wide(x) + self.narrow(x)
+        return self.finish(y + x if y.shape == x.shape else y)
+
+
 class CrossStage(nn.Module):
-    def __init__(self, c: int, hidden: int, depth: int) -> None:
+    def __init__(self, c: int, hidden: int, depth: int, block: Block = fused_block) -> None:
         super().__init__()
         self.main, self.side, self.merge = conv_bn(c, hidden), conv_bn(c, hidden), conv_bn(2 * hidden, c)
         self.pairs = nn.ModuleList(
-            nn.Sequential(conv_bn(hidden, hidden, 3), conv_bn(hidden, hidden, 3)) for _ in range(depth)
+            nn.Sequential(block(hidden, hidden, 1), block(hidden, hidden, 1)) for _ in range(depth)
         )
         self.gains = nn.ParameterList(torch.full((1,), 0.9) for _ in range(depth))
 
@@ -154,11 +173,11 @@ class CrossStage(nn.Module):
 
 
 class UpStage(nn.Module):
-    def __init__(self, deep: int, level: int, fine: int, c: int, hidden: int) -> None:
+    def __init__(self, deep: int, level: int, fine: int, c: int, hidden: int, block: Block) -> None:
         super().__init__()
         self.deep, self.grow, self.level = conv_bn(deep, c), nn.ConvTranspose2d(c, c, 2, 2), conv_bn(level, c)
         self.fine = nn.Sequential(conv_bn(fine, c), conv_bn(c, c, 3, 2))
-        self.mix = nn.Sequential(conv_bn(3 * c, c), CrossStage(c, hidden, 2))
+        self.mix = nn.Sequential(conv_bn(3 * c, c), CrossStage(c, hidden, 2, block))
 
     def forward(self, deep: Tensor, level: Tensor, fine: Tensor) -> tuple[Tensor, Tensor]:
         deep = self.deep(deep)
@@ -166,15 +185,15 @@ class UpStage(nn.Module):
 
 
 class YoloNasS(nn.Module):
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, block: Block) -> None:
         super().__init__()
-        self.stem = conv_bn(3, 48, 3, 2)
+        self.stem = block(3, 48, 2)
         self.stages = nn.ModuleList(
-            nn.Sequential(conv_bn(c // 2, c, 3, 2), CrossStage(c, hidden, depth))
+            nn.Sequential(block(c // 2, c, 2), CrossStage(c, hidden, depth, block))
             for c, hidden, depth in ((96, 32, 2), (192, 64, 3), (384, 96, 5), (768, 192, 2))
         )
         self.pyramid_in, self.pyramid_out = conv_bn(768, 384), conv_bn(1536, 768)
-        self.up16, self.up8 = UpStage(768, 384, 192, 192, 64), UpStage(192, 192, 96, 96, 48)
+        self.up16, self.up8 = UpStage(768, 384, 192, 192, 64, block), UpStage(192, 192, 96, 96, 48, block)
         self.shrink = nn.ModuleList(conv_bn(c, c, 3, 2) for c in (96, 192))
         self.down = nn.ModuleList(CrossStage(c, 64, 2) for c in (192, 384))
         self.necks = nn.ModuleList(conv_bn(c, width) for c, width in ((96, 64), (192, 128), (384, 256)))
@@ -200,8 +219,8 @@ class YoloNasS(nn.Module):
         return tuple(torch.cat([scores(f), boxes(f)], 1) for f, scores, boxes in heads)
 
 
-def build(name: str, outputs: int | None = None) -> nn.Module:
-    """Takes a zoo name. By default a classifier has 10 classes, and a dense network one map."""
+def build(name: str, outputs: int | None = None, trains: bool = False) -> nn.Module:
+    """Takes a zoo name. By default there are 10 classes or one map, and a detector is as it is deployed."""
     if match := re.fullmatch(r"mobilenet(-dense)?(?::([\d.]+))?", name):
         return mobilenet(float(match[2] or 1), outputs or (1 if match[1] else 10), dense=bool(match[1]))
     if match := re.fullmatch(r"snas:(\d+)@(\d+)-(\d+)-(\d+)", name):
@@ -210,5 +229,5 @@ def build(name: str, outputs: int | None = None) -> nn.Module:
     if name == "resnet9":
         return resnet9(outputs or 10)
     if name == "yolo-nas-s":
-        return YoloNasS(10)
+        return YoloNasS(10, RepBlock if trains else fused_block)
     raise SystemExit(f"there is no PyTorch twin of {name!r}")

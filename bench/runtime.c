@@ -1,7 +1,9 @@
 /* Measures the runtime as a camera program uses it: from the file to the first result, a 1080p frame in each format,
  * memory, and the processor time that it takes while idle.
  *
- *   build/bench/bench_runtime MODEL THREADS
+ *   build/bench/bench_runtime MODEL THREADS [FRAME.rgb]
+ *
+ * A detector needs a real frame, as 640x480 raw RGB, to have boxes to decode.
  */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include <shohin.h>
@@ -40,11 +42,17 @@ static int ascending(const void* a, const void* b) {
   return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
 }
 
+static float* tensor;
+static size_t tensor_count;
+static int detects;
+
+/* Without a frame, the network alone. */
 static double time_frame(shohin_context* context, const shohin_frame* frame) {
   const double start = now();
   shohin_tensor result;
-  check(shohin_run_frame(context, frame));
-  check(shohin_get_tensor(context, NULL, &result));
+  shohin_detections found;
+  check(frame ? shohin_run_frame(context, frame) : shohin_run_tensor(context, tensor, tensor_count));
+  check(frame && detects ? shohin_get_detections(context, NULL, 0, &found) : shohin_get_tensor(context, NULL, &result));
   return now() - start;
 }
 
@@ -55,6 +63,18 @@ static double median_time(shohin_context* context, const shohin_frame* frame) {
   return times[kRuns / 2];
 }
 
+/* The two take turns, so that a busy spell falls on both. */
+static void time_what_surrounds_the_network(shohin_context* context, const shohin_frame* frame) {
+  enum { kTurns = 301 };
+  double whole[kTurns];
+  double network[kTurns];
+  for (int i = 0; i < kTurns; ++i) whole[i] = time_frame(context, frame), network[i] = time_frame(context, NULL);
+  qsort(whole, kTurns, sizeof *whole, ascending);
+  qsort(network, kTurns, sizeof *network, ascending);
+  printf("640x480 rgb   %.2f ms, of which %.1f%% is not the network\n", whole[kTurns / 2],
+         100 * (1 - network[kTurns / 2] / whole[kTurns / 2]));
+}
+
 static double time_used_in_a_pause(void) {
   const double start = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
   nanosleep(&(struct timespec){.tv_nsec = 250000000}, NULL);
@@ -62,7 +82,7 @@ static double time_used_in_a_pause(void) {
 }
 
 int main(int argc, char** argv) {
-  if (argc != 3) return fputs("usage: bench_runtime MODEL THREADS\n", stderr), EXIT_FAILURE;
+  if (argc < 3) return fputs("usage: bench_runtime MODEL THREADS [FRAME.rgb]\n", stderr), EXIT_FAILURE;
   static unsigned char pixels[kWidth * kHeight * 4];
   for (size_t i = 0; i < sizeof pixels; ++i) pixels[i] = (unsigned char)(i * 7);
   shohin_frame frame = {.pixels = pixels, .width = kWidth, .height = kHeight, .format = SHOHIN_NV12};
@@ -73,6 +93,8 @@ int main(int argc, char** argv) {
   shohin_context* context = NULL;
   const double start = now();
   check(shohin_model_open(argv[1], NULL, &model));
+  const shohin_model_info* info = shohin_model_describe(model);
+  detects = info->tasks[0]->kind == SHOHIN_DETECTION;
   const double opened = now();
   check(shohin_context_create(model, &options, &context));
   const double created = now();
@@ -82,12 +104,20 @@ int main(int argc, char** argv) {
   printf("memory        %.1f MB more, and %.1f at the peak\n", megabytes("VmRSS:") - before,
          megabytes("VmHWM:") - before);
 
-  const shohin_model_info* info = shohin_model_describe(model);
   const shohin_frame fitted = {.pixels = pixels, .width = info->width, .height = info->height};
   if (info->width * info->height <= kWidth * kHeight) printf("no resizing   %.2f ms\n", median_time(context, &fitted));
   const char* const names[] = {"rgb", "bgr", "rgba", "bgra", "grey", "nv12", "yuyv"};
   for (frame.format = 0; frame.format <= SHOHIN_YUYV; ++frame.format)
     printf("1080p %-7s %.2f ms\n", names[frame.format], median_time(context, &frame));
+
+  tensor_count = (size_t)info->width * (size_t)info->height * (size_t)info->channels;
+  tensor = calloc(tensor_count, sizeof *tensor);
+  FILE* photo = argc > 3 ? fopen(argv[3], "rb") : NULL;
+  if (argc > 3 && (!photo || fread(pixels, (size_t)640 * 480 * 3, 1, photo) != 1))
+    return fputs("no 640x480 RGB frame\n", stderr), EXIT_FAILURE;
+  if (photo) fclose(photo);
+  time_what_surrounds_the_network(context, &(shohin_frame){.pixels = pixels, .width = 640, .height = 480});
+  free(tensor);
 
   const double settling = time_used_in_a_pause();
   printf("idle          %.2f ms of processor time in the first 250 ms, %.2f in the next\n", settling,

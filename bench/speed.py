@@ -59,7 +59,7 @@ def serve_pytorch(workload: Workload, mode: str, machine: Machine, pipe: Connect
     imported_mb = peak_mb()
     device, graphed = machine.device, mode.endswith("-graph")
     layout = torch.contiguous_format if mode.startswith("eager") else torch.channels_last
-    model = build(workload.model).to(device, memory_format=layout)
+    model = build(workload.model, trains=True).to(device, memory_format=layout)
     images = torch.randn(workload.batch, 3, workload.size, workload.size).to(device, memory_format=layout)
     labels = torch.randint(10, (workload.batch,), device=device)
     forward = torch.compile(model) if mode.startswith("compile") else model
@@ -68,6 +68,8 @@ def serve_pytorch(workload: Workload, mode: str, machine: Machine, pipe: Connect
     def train() -> None:
         optimizer.zero_grad()
         output = forward(images)
+        if isinstance(output, tuple):
+            output = torch.cat([grid.flatten(2) for grid in output], 2)
         (torch.nn.functional.cross_entropy(output, labels) if output.dim() == 2 else output.abs().mean()).backward()
         optimizer.step()
 
@@ -154,7 +156,7 @@ def compare(workload: Workload, modes: list[str], machine: Machine, rounds: int)
 
 
 def main() -> None:
-    parser = parser_for(__doc__, STANDARD)
+    parser = parser_for(__doc__, [*STANDARD, Workload("yolo-nas-s", 320, 8)])
     parser.add_argument("--device", choices=list(MODES), default="cpu")
     parser.add_argument("--precision", choices=["fp32", "tf32"], default="fp32")
     parser.add_argument("--modes", type=lambda text: text.split(","), help=f"default, by device: {MODES}")

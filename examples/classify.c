@@ -81,6 +81,12 @@ static void print_result(shohin_context* context, const shohin_task* task, const
     printf("%s: %g\n", task->name, value);
   } else if (task->kind == SHOHIN_SEGMENTATION) {
     print_central_class(context, task, frame);
+  } else if (task->kind == SHOHIN_DETECTION) {
+    shohin_detections found;
+    check(shohin_get_detections(context, task->name, 0, &found));
+    for (const shohin_box* box = found.boxes; box < found.boxes + found.count; ++box)
+      printf("%s: %s %.4f at %.1f %.1f %.1f %.1f\n", task->name, box->label, box->score, box->x1, box->y1, box->x2,
+             box->y2);
   } else {
     shohin_tensor tensor;
     check(shohin_get_tensor(context, task->name, &tensor));

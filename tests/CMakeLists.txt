@@ -38,8 +38,9 @@ endforeach()
 pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libjpeg) # To write the kinds that stb cannot.
 target_link_libraries(test_datasets PRIVATE PkgConfig::ImageFormats PkgConfig::Jpeg)
 target_compile_definitions(test_core PRIVATE SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>")
-add_dependencies(test_cli shohin_cli)
+target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>"
+                                            SHOHIN_EXAMPLES="$<TARGET_FILE_DIR:classify>")
+add_dependencies(test_cli shohin_cli classify read_meter)
 add_library(fake_nvml MODULE train/fakes/nvml.cpp)
 set_source_files_properties(train/energy_test.cpp PROPERTIES COMPILE_DEFINITIONS SHOHIN_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(test_train fake_nvml)

@@ -3,7 +3,7 @@
 
 #include "emulator.h"
 #include "shohin/devices/cuda.h"
-#include "shohin/nn/layers.h"
+#include "shohin/nn/detection/head.h"
 #include "support/images.h"
 
 namespace shohin::test {
@@ -61,6 +61,36 @@ TEST_CASE("images that fit stay on the GPU, others stream to it, and both train 
   const Log streamed = train_on(gpu);
   CHECK(streamed.bytes_of_a_step > kBatchBytes);
   CHECK(streamed.losses == held.losses);
+}
+
+TEST_CASE("a detector trains on mosaics as on the CPU") {
+  const Preprocessing preprocessing{{kSide, kSide}, 3, {Floats(3, 0.5F), Floats(3, 0.25F)}, true};
+  const std::vector<Task> tasks{{"boxes", {"a", "b"}, Task::Kind::detection}};
+  Samples samples;
+  for (int i = 0; i < 8; ++i)
+    samples.push_back(
+        {.image = tinted_noise({40, 30}, i % 2, i), .labels = {0}, .boxes = {{0.1F, 0.1F, 0.8F, 0.9F, i % 2}}});
+  const ImageCache images(samples, preprocessing, tasks);
+  const ImageCache none({}, preprocessing, tasks);
+  const auto losses_on = [&](const DevicePtr& device) {
+    const Tensor x = input("x", {1, 3, kSide, kSide});
+    Tensors grids;
+    for (const Index stride : kStrides) {
+      const Tensor cells = average_pool(x, {.kernel = stride});
+      grids.push_back(grid_output(Scope() / stride, cells, cells, 4, 2));
+    }
+    const Model model{"", {{x}, {concat(grids, 2)}}, preprocessing, tasks};
+    const Recipe recipe{.epochs = 2,
+                        .batch = kBatch,
+                        .schedule = {.peak = 0.1F},
+                        .augmentation = {.zoom = 20, .colour = 20, .mosaic = true}};
+    Log log;
+    train(model, {images, none}, recipe, device, log);
+    return log.losses;
+  };
+  const Floats expected = losses_on(open_cpu());
+  CHECK(expected[0] > 0.5);
+  CHECK(error_of(losses_on(open_cuda({.tf32 = false})), expected) < 1e-4);
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ TEST_CASE("classifiers take sizes that their strides do not divide") {
 TEST_CASE("a wrong zoo name says how it should look") {
   CHECK_FALSE(find_in_zoo("vgg16"));
   for (const char* name : {"snas", "snas:12", "snas:12@4-10", "snas:0@1-1-1", "snas:12@1-1-1x", "snas:12@1--1-1"}) {
-    check_refused([&] { find_in_zoo(name); }, "snas:12@4-10-4");
+    check_refused([&] { find_in_zoo(name); }, "12@4-10-4");
   }
   for (const char* name : {"mobilenet:", "mobilenet:0", "mobilenet:0,5", "mobilenet:nan", "mobilenet:100"}) {
     check_refused([&] { find_in_zoo(name); }, "mobilenet:0.5");
@@ -55,9 +55,10 @@ TEST_CASE("a cell network is built from any genotype") {
   const Cell cell{.nodes = {{{skip, 0}, {average_pool, 1}}}, .outputs = {2}};
   const Tensor x = input("x", {1, 3, 8, 8});
   // Stem 6*27+12. First cell: 2*(6*4+8) + (4*4+8) + 8. Second: (6*8+16) + (4*8+16) + (8*8+16) + 16. Head 8*2+2.
-  CHECK(summarise({cell_network(Scope(), x, 2, {cell, cell}, {2, {0, 0, 0}})}).total.params == 174 + 96 + 208 + 18);
+  CHECK(summarise({cell_network(Scope(), x, 2, {cell, cell, true}, Composition::doubling(2, {}))}).total.params ==
+        174 + 96 + 208 + 18);
   const Cell broken{.nodes = {{{skip, 2}}}, .outputs = {2}};
-  check_refused([&] { cell_network(Scope(), x, 2, {broken, broken}, {2, {0, 0, 0}}); }, "reads state 2");
+  check_refused([&] { cell_network(Scope(), x, 2, {broken, broken}, Composition::doubling(2, {})); }, "reads state 2");
 }
 
 TEST_CASE("first weights depend on the seed and the name, and a name is one parameter") {

@@ -142,6 +142,31 @@ TEST_CASE("the warp matches its reference") {
   }
 }
 
+TEST_CASE("a scene takes each corner from another image, and mixes the colours") {
+  const Tensor pixels = input("pixels", {4, 2, 2, 3}, DataType::uint8);
+  std::vector<std::uint8_t> bytes;
+  for (int i = 0; i < 16; ++i) bytes.insert(bytes.end(), {static_cast<std::uint8_t>(i), 100, 200});
+  std::vector<WarpSettings> settings(4);
+  std::vector<SceneSettings> scenes(4);
+  settings[1].x0 = settings[1].y0 = 1;
+  scenes[1] = {1.5F, 1.5F, {{2, -2, 0}, {3, 0, -2}, {0, -2, -2}}, {{1, 0, 0}, {0, 0.5F, 1.5F}, {1, -1, 0}}};
+  const auto floats = [](const auto& rows) {
+    return Floats(reinterpret_cast<const float*>(rows.data()),
+                  reinterpret_cast<const float*>(rows.data() + rows.size()));
+  };
+  const Tensor output = warp(pixels, constant({4, kWarpSettings}, floats(settings)),
+                             {Floats(3, 0), Floats(3, 1.0F / 255)}, {}, constant({4, kSceneSettings}, floats(scenes)));
+  for (const DevicePtr& device : all_devices()) {
+    Plan plan = compile(device, {output});
+    plan.set(pixels, bytes);
+    plan.run();
+    Floats first_two = plan.get(output);
+    first_two.resize(24);
+    CHECK(error_of(first_two, Floats{0, 1,  2,  3, 100, 100, 100, 100, 200, 200, 200, 200,
+                                     7, 10, 13, 0, 255, 255, 255, 255, 0,   0,   0,   0}) < 1e-6);
+  }
+}
+
 TEST_CASE("warped labels are the nearest pixel's, and zero outside the image and inside the box") {
   const Tensor bytes = input("bytes", {1, 2, 4, 1}, DataType::uint8);
   const Tensor output = warp_labels(bytes, constant({1, kWarpSettings}, {0.8F, 0, 1.3F, 0, 1, -0.4F, 0, 1, 1, 2}));

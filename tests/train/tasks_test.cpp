@@ -26,7 +26,7 @@ TEST_CASE("dense labels move with their image, and are unknown where it is padde
   const Sample sample{file, {}, {0}, {{file, std::make_shared<PixelCoding>(PixelCoding{.channels = 3})}}};
   const Preprocessing as_bytes{ramps.size, 3, {Floats(3, 0), Floats(3, 1 / 255.0F)}};
   const ImageCache images(Samples(8, sample), as_bytes, {kTasks[3]});
-  const LabelledBatch inputs(as_bytes, {kTasks[3]}, 8);
+  const LabelledBatch inputs(as_bytes, {kTasks[3]}, {8});
   const auto& [values, known] = inputs.labels(0);
   const Tensor blue = slice(inputs.images(), 1, {2, 3});
   const Tensor inside = relu(blue - 254);

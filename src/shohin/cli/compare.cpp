@@ -56,8 +56,8 @@ class Comparison {
     if (!model.contains("metrics")) return;
     set("scored on", fmt::format("{} of {}", grouped(model["images"]), model["split"].get<std::string>()));
     for (const auto& [task, metrics] : model["metrics"].items()) {
-      for (const std::string name : {"miou", "accuracy", "mae"}) {
-        if (metrics.contains(name))
+      for (const std::string name : {"miou", "accuracy", "mae", "map50", "map", "precision", "recall", "f1"}) {
+        if (metrics.contains(name) && metrics[name].is_number())
           set(fmt::format("{} {}", task, name), Metric{name, metrics[name], name != "mae"}.to_string());
       }
     }

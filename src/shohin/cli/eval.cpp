@@ -15,6 +15,9 @@ void eval_command(Arguments arguments) {
   CacheOptions cache;
   parser.positional("data", data, "As for train, and cut into the same splits");
   declare_split(parser, split);
+  std::string coco_file;
+  parser.option("--coco-json", coco_file, text("FILE"),
+                "Also write a detector's boxes there, as COCO's tools read them");
   declare_cache_options(parser, cache);
   parser.parse(arguments);
   cache = checked_cache_options(parser, cache, data);
@@ -22,9 +25,15 @@ void eval_command(Arguments arguments) {
   const ModelSource source(options.name());
   const Model model = source.load_trained(options.settings());
   model.require_answers();
+  if (!coco_file.empty()) {
+    if (std::ranges::none_of(model.tasks, &Task::has_boxes)) throw InputError("--coco-json needs a detector");
+    require_new_file(coco_file, "--coco-json");
+    require_outside(coco_file, data, "--coco-json");
+  }
   Dataset dataset = open_for_scoring(model, data, split, parser.threads());
   print_notes(dataset);
-  print_evaluation(source.file, evaluate(model, std::move(dataset), split, parser.open_device(), cache), parser.json());
+  print_evaluation(source.file, evaluate(model, std::move(dataset), split, parser.open_device(), cache, coco_file),
+                   parser.json());
 }
 
 }  // namespace shohin::cli

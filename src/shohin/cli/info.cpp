@@ -1,6 +1,7 @@
 #include "shohin/cli/budget_options.h"
 #include "shohin/cli/network_options.h"
 #include "shohin/cli/output.h"
+#include "shohin/model/merge_branches.h"
 #include "shohin/model/summary.h"
 
 namespace shohin::cli {
@@ -17,7 +18,9 @@ void info_command(Arguments arguments) {
 
   const Graph network = options.open();
   const auto [layers, total] = summarise(network.outputs);
-  const auto working_bytes = static_cast<Index>(compile(parser.open_device(), network.outputs).memory_bytes());
+  const Cost fused = fused_cost(network);
+  const auto working_bytes =
+      static_cast<Index>(compile(parser.open_device(), with_branches_merged(network).outputs).memory_bytes());
   const bool has_target = parser.word_of("--target").has_value();
   Json list = Json::array();
   std::vector<std::vector<std::string>> rows{{"layer", "op", "output", "parameters", "MACs"}};
@@ -37,6 +40,8 @@ void info_command(Arguments arguments) {
               {"nonzero_params", total.nonzero_params},
               {"macs", total.macs},
               {"nonzero_macs", total.nonzero_macs},
+              {"fused_params", fused.params},
+              {"fused_macs", fused.macs},
               {"working_bytes", working_bytes},
               {"layers", list}};
     if (has_target) json.update({{"target", board.description()}, {"estimated_ms", 1e3 * board.latency(network)}});
@@ -48,6 +53,7 @@ void info_command(Arguments arguments) {
       "KB to run\n",
       to_string(network.inputs[0].shape()), grouped(total.params), grouped(total.nonzero_params), grouped(total.macs),
       grouped(total.nonzero_macs), grouped(total.params * Index{sizeof(float)} / 1024), grouped(working_bytes / 1024));
+  fmt::print("fused       {} parameters, {} MACs\n", grouped(fused.params), grouped(fused.macs));
   if (has_target)
     fmt::print("latency     {:.3g} ms, estimated for {}\n", 1e3 * board.latency(network),
                printable(board.description()));

@@ -10,13 +10,19 @@ namespace {
 void print_classes(const TaskScore& score) {
   const Task& task = score.task();
   const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
-  std::vector<std::vector<std::string>> rows{{task.name, task.is_dense() ? "pixels" : "images", "recall"}};
+  std::vector<std::vector<std::string>> rows{{task.name,
+                                              task.has_boxes()  ? "objects"
+                                              : task.is_dense() ? "pixels"
+                                                                : "images",
+                                              "recall"}};
   if (task.is_dense()) rows[0].emplace_back("IoU");
-  for (std::size_t i = 0; const ClassTally& tally : score.classes()) {
+  if (task.has_boxes()) rows[0].emplace_back("AP50");
+  for (Index i = 0; const ClassTally& tally : score.classes()) {
     const std::string& name = task.classes[i++];
     if (tally.labelled == 0) continue;
     rows.push_back({name, grouped(tally.labelled), percent(tally.recall())});
     if (task.is_dense()) rows.back().push_back(percent(tally.iou()));
+    if (task.has_boxes()) rows.back().push_back(percent(score.boxes().average_precision(i - 1)));
   }
   print_table(rows, 1);
   fmt::print("\n");

@@ -9,6 +9,7 @@
 #include "shohin/datasets/tables/text.h"
 #include "shohin/report/drawing.h"
 #include "shohin/report/image_encoding.h"
+#include "shohin/train/box_sections.h"
 #include "shohin/train/run_folder.h"
 
 namespace shohin::cli {
@@ -48,7 +49,20 @@ Output shares_of_classes(const Task& task, const std::vector<float>& map) {
   return {{{"shares", json}}, fmt::format("{:.0f}% {}", 100 * *largest, task.classes[largest - shares.begin()])};
 }
 
+Output list_of_boxes(const Task& task, const std::vector<Detection>& boxes) {
+  Json json = Json::array();
+  for (const Detection& d : boxes)
+    json.push_back({{"label", task.classes[d.label]},
+                    {"score", d.score},
+                    {"x1", d.left},
+                    {"y1", d.top},
+                    {"x2", d.right},
+                    {"y2", d.bottom}});
+  return {json, fmt::format("{} found", boxes.size())};
+}
+
 Output output_of(const Task& task, const Answer& answer) {
+  if (task.has_boxes()) return list_of_boxes(task, answer.boxes);
   const std::vector<float>& values = answer.values;
   if (task.kind == Task::Kind::classification) {
     const std::string& label = task.classes[answer.label()];
@@ -78,6 +92,7 @@ class Drawings {
       const Answer& answer = answers[t++];
       const Output output = output_of(task, answer);
       lines.push_back(fmt::format("{}: {} {}", task.name, output.text, output.score));
+      if (task.has_boxes()) tinted = with_boxes(image, answer.boxes, task);
       if (!task.is_dense()) continue;
       std::vector<float> maps(task.channels * image.size.width * image.size.height);
       stretch_map(answer.values, model_.preprocessing.size, image.size, maps.data());
@@ -117,11 +132,17 @@ void predict_command(Arguments arguments) {
   std::string folder;
   parser.positional("images", places, "Image files, or folders to search");
   parser.option("--draw", folder, text("DIR"), "A new folder for each image with its answers, and for masks and maps");
+  std::optional<float> threshold;
+  parser.option("--threshold", threshold, real(kLowestScore, 1),
+                "The least score of a box. Default: the best on val, which the model keeps");
   parser.parse(arguments);
 
   const Model model = ModelSource(options.name()).load_trained(options.settings());
   const Samples samples = find_images(places);
-  Predictor predictor(model, parser.open_device(), std::ssize(samples));
+  const auto detection = std::ranges::find_if(model.tasks, &Task::has_boxes);
+  if (threshold && detection == model.tasks.end()) throw InputError("--threshold needs a detector");
+  if (!threshold && detection != model.tasks.end()) threshold = detection->suppression.threshold;
+  Predictor predictor(model, parser.open_device(), std::ssize(samples), threshold.value_or(1));
   std::optional<Drawings> drawings;
   if (!folder.empty()) drawings.emplace(folder, model);
   Json results = Json::array();
@@ -130,9 +151,15 @@ void predict_command(Arguments arguments) {
     const std::string& file = samples[results.size()].file;
     Json& result = results.emplace_back(Json{{"image", file}});
     for (std::size_t t = 0; const Task& task : model.tasks) {
-      const auto [json, text, score] = output_of(task, answers[t++]);
+      const auto [json, text, score] = output_of(task, answers[t]);
       result["outputs"][task.name] = json;
-      rows.push_back({file, task.name, text, score});
+      if (answers[t].boxes.empty()) rows.push_back({file, task.name, text, score});
+      for (const Detection& d : answers[t++].boxes) {
+        rows.push_back({file, task.name,
+                        fmt::format("{} at {:.0f},{:.0f} to {:.0f},{:.0f}", task.classes[d.label], d.left, d.top,
+                                    d.right, d.bottom),
+                        fmt::format("{:.3f}", d.score)});
+      }
     }
     if (drawings) drawings->draw(file, answers, result);
   };

@@ -1,6 +1,7 @@
 #include "shohin/cli/output.h"
 #include "shohin/cli/parser.h"
 #include "shohin/train/latency/profiler.h"
+#include "shohin/train/run_folder.h"
 
 namespace shohin::cli {
 
@@ -15,10 +16,7 @@ void profile_command(Arguments arguments) {
   parser.option("--time", seconds, duration(), "Default: 100s");
   parser.default_to_one_thread();
   parser.parse(arguments);
-  if (std::filesystem::exists(out))
-    throw InputError("{} exists, and Shohin never overwrites anything; give --out a new file", out);
-  if (const auto folder = std::filesystem::absolute(out).parent_path(); !std::filesystem::is_directory(folder))
-    throw InputError("--out: there is no folder {}", folder.string());
+  require_new_file(out, "--out");
 
   const DevicePtr device = parser.open_device();
   fmt::print(stderr, "timing {} for {:g} s; keep the board otherwise idle\n", device->description(), seconds);

@@ -26,7 +26,7 @@ std::string summary(const Scores& val) {
   for (const TaskScore& score : std::span(val.tasks).first(std::min(kMostShown, val.tasks.size()))) {
     if (score.verdicts().empty()) continue;
     if (val.tasks.size() > 1) text += ' ' + printable(score.task().name);
-    text += ' ' + score.metrics()[0].to_string();
+    text += ' ' + score.main().to_string();
   }
   return text;
 }

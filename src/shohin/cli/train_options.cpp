@@ -16,6 +16,14 @@ std::string location(const std::string& name) {
   return toml_string(name.starts_with("builtin:") ? name : std::filesystem::absolute(name).string());
 }
 
+Kind<LossGains> loss_gains() {
+  return {"X,X,X", [](const std::string& words) {
+            const std::vector<float> gains = reals(0, 1000).read(words);
+            if (gains.size() != 3) throw InputError("'{}' is not three numbers", words);
+            return LossGains{gains[0], gains[1], gains[2]};
+          }};
+}
+
 }  // namespace
 
 void declare_split(Parser& parser, std::string& split) {
@@ -31,7 +39,7 @@ void declare_data_options(Parser& parser, std::string& data, std::string& tasks,
                           std::optional<double>& val_fraction) {
   parser.positional("data", data,
                     "A folder or a file in a layout that `shohin check` knows, or a built-in set: builtin:digits, "
-                    "builtin:digit-tasks or builtin:shapes");
+                    "builtin:digit-tasks, builtin:digit-scenes or builtin:shapes");
   parser.option("--tasks", tasks, text("LIST"), "Such as age:regression,gender,hair=Black+Blond. Default: all found");
   parser.option("--group", group, text("COLUMN"), "Rows that share its value stay in one split");
   parser.option("--val-fraction", val_fraction, real(0, 0.99),
@@ -62,10 +70,11 @@ TrainOptions::TrainOptions(Parser& p, Network network) : parser_(p), network_(ne
   p.option("--epochs", w.epochs, whole(1, 1'000'000), "Passes over the training images");
   p.option("--time", w.seconds, duration(), "Fit the whole run into this time instead: 90s, 10m, 2h");
   p.alternatives({"--epochs", "--time"});
-  p.option("--size", w.size, image_size(), "The network's input, to which images are stretched");
+  p.option("--size", w.size, image_size(),
+           "The network's input, to which images are stretched, or for boxes letterboxed");
   p.option("--batch", w.batch, whole(1), "Images a step. Multiples of 16 are fastest");
   p.option("--augment", w.augmentation, Kind<Augmentation>{"LIST", Augmentation::parse},
-           "Any of flip,shift:PIXELS,affine:DEGREES,cutout:PIXELS, or none");
+           "Any of flip,shift:PIXELS,affine:DEGREES,cutout:PIXELS,zoom:PERCENT,colour:PERCENT,mosaic, or none");
   p.option("--optimizer", w.optimizer, choice({kOptimizerNames.begin(), kOptimizerNames.end()}), "Default: adamw");
   p.option("--lr", w.rate, real(1e-12, 1e6), "The peak learning rate");
   p.option("--schedule", w.decay, choice(kDecays), "Cosine to zero, or a tenth after 50% and after 75% of the run");
@@ -74,15 +83,21 @@ TrainOptions::TrainOptions(Parser& p, Network network) : parser_(p), network_(ne
   p.option("--weight-decay", w.weight_decay, real(0, 100), "Default: suits the optimiser and the length of the run");
   p.option("--decay", w.decay_vectors, choice({"kernels", "all"}),
            "What decays: with all, biases and batch norm too. Default: kernels");
-  p.option("--clip", w.clip_norm, real(0, 1e9), "The largest norm of the gradients. Default: 0, no clipping");
+  p.option("--clip", w.clip_norm, real(0, 1e9),
+           "The largest norm of the gradients. Default: 0, no clipping, and 1 for a detector");
   p.option("--label-smoothing", w.label_smoothing, real(0, 0.99),
            "The share of a label that is spread over all classes");
   p.option("--ema", w.average_decay, real(0, 0.999999),
-           "Keep the weights' moving average with this decay. Default: 0, none");
+           "Keep the weights' moving average with this decay. Default: 0, none, but for a detector");
   p.option("--drop-path", w.drop_path, real(0, 0.9),
            "In a cell network, the chance that an edge is dropped, by the end. Default: 0");
   p.option("--auxiliary", w.auxiliary, real(0, 100),
            "In a cell network, the weight of a second head's loss. Default: 0");
+  p.option("--loss-gains", w.loss_gains, loss_gains(),
+           "A detector's weights of the class, IoU and DFL terms. Default: 4,2.5,0.5");
+  p.option("--nms", w.nms_by_class, choice({"agnostic", "class"}),
+           "Whether a box hides overlapping ones of any class, or of its own. Default: agnostic");
+  p.option("--nms-iou", w.nms_overlap, real(0, 1), "The IoU from which it does. Default: 0.6");
   p.option("--mean", request_.normalisation.mean, reals(0, 1),
            "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
@@ -118,8 +133,14 @@ std::string TrainOptions::settings_of(const Session& session) const {
                       r.optimizer.weight_decay, r.optimizer.clip_norm, r.average_decay);
   if (r.optimizer.decay_vectors) text += "decay = \"all\"\n";
   if (r.drop_path + r.auxiliary > 0) text += fmt::format("drop-path = {}\nauxiliary = {}\n", r.drop_path, r.auxiliary);
-  if (std::ranges::any_of(session.model().tasks, &Task::has_classes))
+  const std::vector<Task>& tasks = session.model().tasks;
+  if (const auto detection = std::ranges::find_if(tasks, &Task::has_boxes); detection != tasks.end()) {
+    text += fmt::format("loss-gains = [{}]\n", fmt::join(r.loss_gains, ", "));
+    text += fmt::format("nms = \"{}\"\nnms-iou = {}\n", detection->suppression.by_class ? "class" : "agnostic",
+                        detection->suppression.overlap);
+  } else if (std::ranges::any_of(tasks, &Task::has_classes)) {
     text += fmt::format("label-smoothing = {}\n", r.label_smoothing);
+  }
   text += fmt::format("mean = [{}]\nstd = [{}]\n", fmt::join(p.normalisation.mean, ", "),
                       fmt::join(p.normalisation.std, ", "));
   text += fmt::format("seed = {}\n", r.seed);

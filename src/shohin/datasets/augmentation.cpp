@@ -20,15 +20,19 @@ struct Amount {
 
 constexpr Amount kAmounts[] = {{"shift", &Augmentation::shift, 4096},
                                {"affine", &Augmentation::affine, 45},
-                               {"cutout", &Augmentation::cutout, 4096}};
+                               {"cutout", &Augmentation::cutout, 4096},
+                               {"zoom", &Augmentation::zoom, 400},
+                               {"colour", &Augmentation::colour, 90}};
 
 void parse_one(std::string_view word, Augmentation& augmentation) {
   if (word == "flip") return void(augmentation.flip = true);
+  if (word == "mosaic") return void(augmentation.mosaic = true);
   const std::string_view name = word.substr(0, word.find(':'));
-  const auto* amount = std::ranges::find(kAmounts, name, &Amount::name);
+  const auto* amount = std::ranges::find(kAmounts, name == "color" ? "colour" : name, &Amount::name);
   if (amount == std::end(kAmounts)) {
     throw InputError(
-        "there is no augmentation '{}'; combine flip, shift:PIXELS, affine:DEGREES and cutout:PIXELS, or give none",
+        "there is no augmentation '{}'; combine flip, shift:PIXELS, affine:DEGREES, cutout:PIXELS, zoom:PERCENT, "
+        "colour:PERCENT and mosaic, or give none",
         word);
   }
   const std::string_view digits = word.substr(std::min(word.size(), name.size() + 1));
@@ -56,18 +60,20 @@ std::string Augmentation::to_string() const {
   for (const Amount& amount : kAmounts) {
     if (this->*amount.field > 0) text += fmt::format(",{}:{}", amount.name, this->*amount.field);
   }
+  if (mosaic) text += ",mosaic";
   return text.empty() ? "none" : text.substr(1);
 }
 
 WarpSettings Augmentation::draw(Random& random, ImageSize size) const {
   const auto real = [](Index i) { return static_cast<float>(i); };
   const float angle = random.uniform(-1, 1) * real(affine) * std::numbers::pi_v<float> / 180;
-  const float zoom = 1 + random.uniform(-1, 1) * real(affine) / 100;
+  float scale = 1 + random.uniform(-1, 1) * real(affine) / 100;
+  if (zoom > 0) scale *= std::pow(1 + real(zoom) / 100, random.uniform(-1, 1));
   const float mirror = flip && random.coin() ? -1 : 1;
-  WarpSettings s{.xx = mirror * zoom * std::cos(angle),
-                 .xy = -zoom * std::sin(angle),
-                 .yx = mirror * zoom * std::sin(angle),
-                 .yy = zoom * std::cos(angle)};
+  WarpSettings s{.xx = mirror * scale * std::cos(angle),
+                 .xy = -scale * std::sin(angle),
+                 .yx = mirror * scale * std::sin(angle),
+                 .yy = scale * std::cos(angle)};
   // About the centre.
   const float x = real(size.width - 1) / 2;
   const float y = real(size.height - 1) / 2;

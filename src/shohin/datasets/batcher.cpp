@@ -4,8 +4,13 @@
 #include <utility>
 
 #include "shohin/core/error.h"
+#include "shohin/datasets/scene.h"
 
 namespace shohin {
+
+BatchForm BatchForm::of(const ImageCache& images, Index batch, const Augmentation& augmentation) {
+  return {batch, std::max<Index>(1, images.most_boxes() * (augmentation.mosaic ? 4 : 1)), augmentation.needs_scenes()};
+}
 
 Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation, std::uint64_t seed)
     : images_(images), batch_size_(batch), augmentation_(augmentation), seed_(seed), order_(images.size()) {
@@ -34,6 +39,12 @@ const Batch& Batcher::at(Index step, bool with_bytes) {
   Random random(seed_, "augmentation " + std::to_string(step));
   batch_.settings.resize(batch_size_);
   for (WarpSettings& settings : batch_.settings) settings = augmentation_.draw(random, images_.image_size());
+  batch_.scenes.assign(augmentation_.needs_scenes() ? batch_size_ : 0, {});
+  for (Index n = 0; n < std::ssize(batch_.scenes); ++n) {
+    draw_colours(batch_.scenes[n], static_cast<float>(augmentation_.colour) / 100, images_.channels(), random);
+    if (has_mosaics_ && !batch_.places.empty()) draw_mosaic(batch_, n, images_.image_size(), random);
+  }
+  warp_boxes(batch_, images_.image_size());
   return batch_;
 }
 

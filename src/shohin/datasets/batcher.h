@@ -6,6 +6,15 @@
 
 namespace shohin {
 
+/// The sizes that a plan needs to take a batcher's batches.
+struct BatchForm {
+  Index images;
+  Index boxes = 1;  // The most in an image.
+  bool has_scenes = false;
+
+  static BatchForm of(const ImageCache&, Index batch, const Augmentation&);
+};
+
 /// Every batch is full. The images that an epoch has left over differ from one epoch to the next.
 class Batcher {
  public:
@@ -14,7 +23,11 @@ class Batcher {
 
   Index steps_per_epoch() const { return images_.size() / batch_size_; }
 
-  /// Depends only on the seed and the step. It is valid until the next call.
+  BatchForm form() const { return BatchForm::of(images_, batch_size_, augmentation_); }
+  /// A detector's last steps are better spent on images like those that it will meet.
+  void end_mosaics() { has_mosaics_ = false; }
+
+  /// Depends only on that, the seed and the step. It is valid until the next call.
   const Batch& at(Index step, bool with_bytes = true);
 
  private:
@@ -24,6 +37,7 @@ class Batcher {
   Index batch_size_;
   Augmentation augmentation_;
   std::uint64_t seed_;
+  bool has_mosaics_ = augmentation_.mosaic;
   Index epoch_ = -1;
   std::vector<Index> order_;
   Batch batch_;

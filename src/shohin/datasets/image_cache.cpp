@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "shohin/core/error.h"
 #include "shohin/core/random.h"
@@ -31,12 +32,24 @@ class Moments {
   double count_ = 0, origin_ = 0, sum_ = 0, squares_ = 0;
 };
 
+/// From fractions to pixels.
+std::vector<Box> placed(std::vector<Box> boxes, const Placement& p) {
+  const auto real = [](Index i) { return static_cast<float>(i); };
+  for (Box& box : boxes) box = moved(box, real(p.size.width), real(p.size.height), real(p.left), real(p.top));
+  return boxes;
+}
+
 }  // namespace
 
 ImageCache::ImageCache(std::span<const Sample> samples, const Preprocessing& preprocessing,
                        const std::vector<Task>& tasks, const CacheOptions& options)
     : preprocessing_(preprocessing), size_(std::ssize(samples)) {
-  std::size_t record_bytes = preprocessing.image_bytes();
+  std::size_t record_bytes = preprocessing.image_bytes() + (preprocessing.letterbox ? sizeof(ImageSize) : 0);
+  if (std::ranges::any_of(tasks, &Task::has_boxes)) {
+    auto boxes = std::make_shared<std::vector<std::vector<Box>>>();
+    for (const Sample& sample : samples) boxes->push_back(sample.boxes);
+    boxes_ = std::move(boxes);
+  }
   for (std::size_t t = 0; t < tasks.size(); ++t) {
     const Index plane_bytes = tasks[t].is_dense() ? image_size().width * image_size().height * code_bytes(tasks[t]) : 0;
     Column& column = columns_.emplace_back(tasks[t], record_bytes, plane_bytes);
@@ -63,6 +76,7 @@ ImageCache ImageCache::with_tasks(const std::vector<Task>& tasks) const {
 std::uint64_t ImageCache::key_of(std::span<const Sample> samples) const {
   std::string text =
       fmt::format("{} {}x{}x{}", kRecordVersion, image_size().width, image_size().height, preprocessing_.channels);
+  if (preprocessing_.letterbox) text += " letterbox";
   for (const Column& c : columns_) text += fmt::format(" {}:{}x{}", c.task.kind_name(), c.task.channels, c.plane_bytes);
   for (const Sample& sample : samples) text += fmt::format(" {:x}", fingerprint(sample));
   return shohin::digest(text);
@@ -70,7 +84,10 @@ std::uint64_t ImageCache::key_of(std::span<const Sample> samples) const {
 
 void ImageCache::fit(const Sample& sample, std::span<std::uint8_t> record) const {
   const auto pixels = record.first(preprocessing_.image_bytes());
-  sample.file.empty() ? preprocessing_.fit(sample.image, pixels) : preprocessing_.fit(read_image(sample.file), pixels);
+  const Image decoded = sample.file.empty() ? Image() : read_image(sample.file);
+  const Image& image = sample.file.empty() ? sample.image : decoded;
+  preprocessing_.fit(image, pixels);
+  if (preprocessing_.letterbox) std::memcpy(&record[pixels.size()], &image.size, sizeof image.size);
   for (std::size_t t = 0; t < std::min(columns_.size(), sample.maps.size()); ++t) {
     const Column& column = columns_[t];
     if (!column.task.is_dense() || sample.maps[t].is_missing()) continue;
@@ -82,6 +99,10 @@ std::uint64_t ImageCache::digest() const {
   std::string text = std::to_string(store_->digest());
   for (const Column& column : columns_)
     text.append(reinterpret_cast<const char*>(column.values.data()), column.values.size() * sizeof(float));
+  for (Index i = 0; boxes_ && i < size_; ++i) {
+    for (const Box& b : (*boxes_)[i])
+      text += fmt::format(" {} {} {} {} {} {}", i, b.left, b.top, b.right, b.bottom, b.label);
+  }
   return shohin::digest(text);
 }
 
@@ -94,6 +115,12 @@ void ImageCache::gather(std::span<const Index> images, Batch& batch, bool with_b
       store_->read(images[i], offset, std::span(all).subspan(i * bytes, bytes));
   };
   gather_part(0, preprocessing_.image_bytes(), batch.pixels);
+  batch.places.clear();
+  batch.boxes.clear();
+  for (const Index image : boxes_ ? images : std::span<const Index>()) {
+    batch.places.push_back(place(image));
+    batch.boxes.push_back(fitted_boxes(image));
+  }
   batch.tasks.resize(columns_.size());
   for (std::size_t t = 0; const Column& column : columns_) {
     auto& [values, planes] = batch.tasks[t++];
@@ -117,6 +144,23 @@ std::vector<float> ImageCache::labels(Index image, std::size_t task) const {
   Bytes planes(column.task.channels * column.plane_bytes);
   store_->read(image, column.offset, planes);
   return labels_in(planes, column.task);
+}
+
+ImageSize ImageCache::original_size(Index image) const {
+  ImageSize size = image_size();
+  if (preprocessing_.letterbox)
+    store_->read(image, preprocessing_.image_bytes(), {reinterpret_cast<std::uint8_t*>(&size), sizeof size});
+  return size;
+}
+
+std::vector<Box> ImageCache::boxes(Index image) const {
+  return placed((*boxes_)[image], {.size = original_size(image)});
+}
+
+std::vector<Box> ImageCache::fitted_boxes(Index image) const { return placed((*boxes_)[image], place(image)); }
+
+Index ImageCache::most_boxes() const {
+  return boxes_ && size_ > 0 ? std::ssize(*std::ranges::max_element(*boxes_, {}, std::ranges::size)) : 0;
 }
 
 Index ImageCache::sampling_step() const {

@@ -18,7 +18,11 @@ struct Batch {
   std::vector<float> picks;  // The images' numbers in their cache.
   Bytes pixels;
   std::vector<WarpSettings> settings;
+  std::vector<SceneSettings> scenes;  // If the augmentation needs them.
   std::vector<Labels> tasks;
+  // For each image, if a task has boxes. Both are in the pixels of the network's input.
+  std::vector<Placement> places;
+  std::vector<std::vector<Box>> boxes;
 };
 
 /// A label's mean and standard deviation.
@@ -28,7 +32,7 @@ struct Spread {
 
 class ImageCache {
  public:
-  /// Uses only the size and channels of `preprocessing`. Keeps the labels of `tasks`, which are the samples' first.
+  /// Does not use the normalisation. Keeps the labels of `tasks`, which are the samples' first.
   /// Throws an InputError that lists the files that cannot be read.
   ImageCache(std::span<const Sample>, const Preprocessing& preprocessing, const std::vector<Task>& tasks = {Task()},
              const CacheOptions& = {});
@@ -42,11 +46,24 @@ class ImageCache {
   /// Of the images and the labels as a network gets them, whatever their files' names and times.
   std::uint64_t digest() const;
 
-  /// Fills all of the batch but its settings. A plan that holds every image needs no bytes: no pixels or planes.
+  /// Fills all of the batch but its settings and scenes. A plan that holds every image needs no bytes: no pixels or
+  /// planes.
   void gather(std::span<const Index> images, Batch&, bool with_bytes = true) const;
   Image image(Index) const;
   /// One value, or a dense task's [channel][height][width]. Any may be kUnknown.
   std::vector<float> labels(Index image, std::size_t task) const;
+
+  // These need a letterbox.
+
+  ImageSize original_size(Index image) const;
+  Placement place(Index image) const { return preprocessing_.place(original_size(image)); }
+  /// In the image's own pixels, and in those of the network's input.
+  std::vector<Box> boxes(Index image) const;
+  std::vector<Box> fitted_boxes(Index image) const;
+
+  /// In any one image.
+  Index most_boxes() const;
+  Index channels() const { return preprocessing_.channels; }
 
   // Both look at an even sample of a large set.
 
@@ -56,7 +73,7 @@ class ImageCache {
   Spread spread(std::size_t task) const;
 
  private:
-  /// One task's labels. A record is the image, and then each dense task's planes.
+  /// One task's labels. A record is the image, a letterbox's original size, and then each dense task's planes.
   struct Column {
     Task task;
     std::size_t offset, plane_bytes;  // In a record.
@@ -70,6 +87,7 @@ class ImageCache {
   Preprocessing preprocessing_;
   Index size_;
   std::vector<Column> columns_;
+  std::shared_ptr<const std::vector<std::vector<Box>>> boxes_;  // Null unless a task has them.
   std::shared_ptr<const RecordStore> store_;
 };
 

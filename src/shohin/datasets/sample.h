@@ -24,6 +24,13 @@ struct Box {
   bool difficult = false;  // Pascal VOC's: an object that a detector need not find.
 };
 
+/// Scaled, and then shifted.
+inline Box moved(Box box, float x_scale, float y_scale, float x0 = 0, float y0 = 0) {
+  for (float* x : {&box.left, &box.right}) *x = *x * x_scale + x0;
+  for (float* y : {&box.top, &box.bottom}) *y = *y * y_scale + y0;
+  return box;
+}
+
 /// What the pixels of a dense task's files stand for.
 struct PixelCoding {
   /// For masks: each `RawMap::code`, with its class or kUnknown. Empty for dense regression.

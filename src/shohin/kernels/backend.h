@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "shohin/kernels/assignment.h"
 #include "shohin/kernels/axis_map.h"
 #include "shohin/kernels/chain.h"
 #include "shohin/kernels/convolution.h"
@@ -54,6 +55,7 @@ class TrainingBackend {
   virtual KernelPtr prepare(const MaximumGradient&) const = 0;
   virtual KernelPtr prepare(const NormGradient&) const = 0;
   virtual KernelPtr prepare(const DropMask&) const = 0;
+  virtual KernelPtr prepare(const Assignment&) const = 0;
   virtual KernelPtr prepare(const Update&) const = 0;
   virtual KernelPtr prepare(const MatrixProduct&) const = 0;
 };

@@ -17,13 +17,18 @@ std::vector<std::vector<float>> room_for(const Tensors& tensors) {
 FrameRunner::FrameRunner(std::shared_ptr<const DeployedModel> deployed, int threads)
     : deployed_(std::move(deployed)),
       network_(deployed_->make_plan(threads)),
-      resizer_(model().preprocessing.size, model().preprocessing.channels, kWidestFrame),
+      resizer_(model().preprocessing, kWidestFrame),
       batch_(model().preprocessing, 1),
       normalise_(compile(deployed_->options().open_cpu(threads), {batch_.images})),
       pixels_(batch_.pixels.elements()),
       images_(batch_.images.elements()),
       outputs_(room_for(model().network.outputs)),
       decoded_(room_for(deployed_->decoded())) {
+  for (std::size_t t = 0; t < model().tasks.size(); ++t) {
+    const Task& task = model().tasks[t];
+    if (task.has_boxes())
+      box_decoders_.try_emplace(t, task, model().preprocessing.size, model().network.outputs[t].size(1));
+  }
   normalise_.set(batch_.settings, as_floats(std::vector<WarpSettings>(1)));
   normalise_.set(batch_.pixels, pixels_);
   normalise_.run();  // Starts the threads, which the first frame would otherwise have to.
@@ -36,12 +41,14 @@ void FrameRunner::run(const Frame& frame) {
   normalise_.run();
   normalise_.get(batch_.images, images_);
   run(images_);
+  frame_size_ = frame.size;
 }
 
 void FrameRunner::run(std::span<const float> images) {
   has_results_ = false;
   network_.set(model().network.inputs[0], images);
   network_.run();
+  frame_size_ = model().preprocessing.size;
   has_results_ = true;
 }
 
@@ -51,6 +58,12 @@ std::span<const float> FrameRunner::output(std::size_t task) {
 
 std::span<const float> FrameRunner::decoded(std::size_t task) {
   return fetch(deployed_->decoded()[task], decoded_[task]);
+}
+
+std::span<const Detection> FrameRunner::boxes(std::size_t task, float threshold) {
+  const std::span<Detection> found = box_decoders_.at(task).decode(output(task), threshold);
+  for (Detection& box : found) box = in_image(box, model().preprocessing.place(frame_size_), frame_size_);
+  return found;
 }
 
 std::span<const float> FrameRunner::fetch(const Tensor& tensor, std::vector<float>& values) const {

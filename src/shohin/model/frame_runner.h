@@ -1,6 +1,7 @@
 // Runs a deployed model on one frame at a time, in memory that it takes once.
 #pragma once
 
+#include "shohin/model/boxes.h"
 #include "shohin/model/deployed_model.h"
 #include "shohin/model/resizer.h"
 
@@ -21,11 +22,13 @@ class FrameRunner {
   void run(std::span<const float> images);
   void forget_results() { has_results_ = false; }
 
-  // Both stay valid until the next run. They throw an InputError unless the last one succeeded.
+  // All stay valid until the next run. They throw an InputError unless the last one succeeded.
 
   std::span<const float> output(std::size_t task);
   /// What `decode` makes of the output.
   std::span<const float> decoded(std::size_t task);
+  /// Of a detection, in the frame's own pixels.
+  std::span<const Detection> boxes(std::size_t task, float threshold);
 
  private:
   std::span<const float> fetch(const Tensor&, std::vector<float>& values) const;
@@ -39,6 +42,8 @@ class FrameRunner {
   std::vector<std::uint8_t> pixels_;
   std::vector<float> images_;
   std::vector<std::vector<float>> outputs_, decoded_;
+  std::map<std::size_t, BoxDecoder> box_decoders_;
+  ImageSize frame_size_;
   bool has_results_ = false;
 };
 

@@ -15,6 +15,12 @@ struct ImageSize {
   bool operator==(const ImageSize&) const = default;
 };
 
+/// Where an image lies in a network's input.
+struct Placement {
+  Index left = 0, top = 0;
+  ImageSize size;
+};
+
 struct Image {
   ImageSize size;
   Index channels = 0;                // 1 for grey, 3 for RGB.

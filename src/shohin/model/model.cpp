@@ -1,12 +1,29 @@
 #include "shohin/model/model.h"
 
+#include "shohin/model/boxes.h"
 #include "shohin/model/json.h"
+#include "shohin/model/merge_branches.h"
 
 namespace shohin {
 namespace {
 
 void check_name(std::string_view of, const std::string& name) {
   if (Json::parse(to_text(name)) != name) throw InputError("the {} name {} is not UTF-8; rename it", of, to_text(name));
+}
+
+void check_detection(const Task& task, const Tensor& output, ImageSize size) {
+  if (size.width % kStrides.back() != 0 || size.height % kStrides.back() != 0)
+    throw InputError("a detector's sides are multiples of {}, and not {}x{}", kStrides.back(), size.width, size.height);
+  Index anchors = 0;
+  for (const Index stride : kStrides) anchors += size.width * size.height / (stride * stride);
+  const Index sides = output.rank() == 3 ? output.size(1) - outputs_for(task) : 0;
+  if (task.classes.empty() || sides < 4 || sides % 4 != 0 || output.size(2) != anchors) {
+    throw InputError("task '{}' has {} classes and {} anchors, which an output of shape {} does not suit", task.name,
+                     outputs_for(task), anchors, to_string(output.shape()));
+  }
+  const Suppression& s = task.suppression;
+  if (!(s.threshold > 0 && s.threshold < 1 && s.overlap >= 0 && s.overlap <= 1))
+    throw InputError("the threshold and the overlap of task '{}' must lie between 0 and 1", task.name);
 }
 
 void check_task(const Task& task, const Tensor& output, ImageSize size) {
@@ -16,7 +33,7 @@ void check_task(const Task& task, const Tensor& output, ImageSize size) {
   if (!task.has_classes() && !task.classes.empty())
     throw InputError("task '{}' is a {}, which has no classes", task.name, task.kind_name());
   if (task.kind == Task::Kind::tensor) return;
-  if (task.kind == Task::Kind::detection) throw InputError("task '{}' is a detection, which no model does", task.name);
+  if (task.has_boxes()) return check_detection(task, output, size);
   Shape expected{1, outputs_for(task)};
   if (task.is_dense()) expected.insert(expected.end(), {size.height, size.width});
   if (output.shape() == expected) return;
@@ -44,6 +61,11 @@ void Model::check() const {
     throw InputError("the network has {} output(s) for {} task(s)", outputs.size(), tasks.size());
   }
   for (std::size_t i = 0; i < tasks.size(); ++i) check_task(tasks[i], outputs[i], preprocessing.size);
+}
+
+Model for_inference(Model model) {
+  model.network = with_branches_merged(model.network);
+  return model;
 }
 
 void Model::require_answers() const {

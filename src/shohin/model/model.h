@@ -23,6 +23,9 @@ struct Model {
   void require_answers() const;
 };
 
+/// With the network in the form that runs fastest: see merge_branches.h.
+Model for_inference(Model);
+
 /// How many values a network gives for a task, for each image or each pixel. A regression's are in its label's unit.
 inline Index outputs_for(const Task& task) { return task.has_classes() ? std::ssize(task.classes) : task.channels; }
 

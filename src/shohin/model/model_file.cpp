@@ -1,9 +1,9 @@
 #include "shohin/model/model_file.h"
 
 #include "shohin/core/random.h"
-#include "shohin/model/cut_format.h"
 #include "shohin/model/graph_format.h"
 #include "shohin/model/json.h"
+#include "shohin/model/metadata_format.h"
 
 namespace shohin {
 namespace {
@@ -39,15 +39,16 @@ std::string write_preprocessing(const Preprocessing& p) {
   return to_text({{"width", p.size.width},
                   {"height", p.size.height},
                   {"channels", p.channels},
-                  {"resize", "stretch"},
+                  {"resize", p.letterbox ? "letterbox" : "stretch"},
                   {"mean", p.normalisation.mean},
                   {"std", p.normalisation.std}});
 }
 
 Preprocessing read_preprocessing(const Json& json) {
-  if (json.at("resize") != "stretch")
-    throw VersionError("its way of resizing is unknown to this version; use a newer Shohin");
-  Preprocessing p{{json.at("width"), json.at("height")}, json.at("channels"), {json.at("mean"), json.at("std")}};
+  Preprocessing p{{json.at("width"), json.at("height")},
+                  json.at("channels"),
+                  {json.at("mean"), json.at("std")},
+                  is_letterbox(json.at("resize").get<std::string>())};
   p.check();
   return p;
 }
@@ -58,6 +59,7 @@ std::string write_tasks(const std::vector<Task>& tasks) {
     list.push_back({{"name", task.name}, {"kind", task.kind_name()}});
     if (task.has_classes()) list.back()["classes"] = task.classes;
     if (task.kind == Task::Kind::dense_regression) list.back()["channels"] = task.channels;
+    if (task.has_boxes()) list.back()["suppression"] = write_suppression(task.suppression);
   }
   return to_text(list);
 }
@@ -67,6 +69,7 @@ std::vector<Task> read_tasks(const Json& list) {
   for (const Json& task : list) {
     tasks.push_back({task.at("name"), task.value("classes", Json::array()),
                      task_kind_named(task.at("kind").get<std::string>()), task.value("channels", Index{1})});
+    if (tasks.back().has_boxes()) tasks.back().suppression = read_suppression(task.at("suppression"));
   }
   return tasks;
 }

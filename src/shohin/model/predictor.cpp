@@ -30,13 +30,17 @@ Answer answer_of(const Task& task, std::span<const float> decoded) {
 
 }  // namespace
 
-Predictor::Predictor(const Model& model, DevicePtr device, Index images)
+Predictor::Predictor(const Model& model, DevicePtr device, Index images, float threshold)
     : tasks_(model.tasks),
       image_bytes_(model.preprocessing.image_bytes()),
       batch_(batch_for(model.preprocessing, images)),
       inputs_(model.preprocessing, batch_),
       decoded_(decoded_outputs(model, inputs_.images)),
-      plan_(compile(std::move(device), decoded_)) {
+      plan_(compile(std::move(device), decoded_)),
+      threshold_(threshold) {
+  for (std::size_t t = 0; t < tasks_.size(); ++t) {
+    if (tasks_[t].has_boxes()) box_decoders_.try_emplace(t, tasks_[t], model.preprocessing.size, decoded_[t].size(1));
+  }
   plan_.set(inputs_.settings, as_floats(std::vector<WarpSettings>(batch_)));
 }
 
@@ -54,8 +58,13 @@ std::vector<std::vector<Answer>> Predictor::predict(std::span<const std::uint8_t
     for (std::size_t task = 0; task < tasks_.size(); ++task) {
       const std::vector<float> all = plan_.get(decoded_[task]);
       const Index each = decoded_[task].elements() / batch_;
-      for (Index i = 0; first + i < std::ssize(results); ++i)
-        results[first + i].push_back(answer_of(tasks_[task], std::span(all).subspan(i * each, each)));
+      for (Index i = 0; first + i < std::ssize(results); ++i) {
+        const auto own = std::span(all).subspan(i * each, each);
+        Answer& answer =
+            results[first + i].emplace_back(tasks_[task].has_boxes() ? Answer() : answer_of(tasks_[task], own));
+        if (tasks_[task].has_boxes())
+          std::ranges::copy(box_decoders_.at(task).decode(own, threshold_), std::back_inserter(answer.boxes));
+      }
     }
   }
   return results;

@@ -24,14 +24,26 @@ void Preprocessing::check() const {
   }
 }
 
-void Preprocessing::fit(const Image& image, std::span<std::uint8_t> out) const {
-  Resizer(size, channels, image.size.width).resize(frame_of(image), out);
+Placement Preprocessing::place(ImageSize image) const {
+  ImageSize inner = size;
+  const auto share = [](Index side, Index of, Index to) { return std::max<Index>(1, (side * to + of / 2) / of); };
+  if (letterbox && image.width * size.height > image.height * size.width) {
+    inner.height = share(image.height, image.width, size.width);
+  } else if (letterbox) {
+    inner.width = share(image.width, image.height, size.height);
+  }
+  return {(size.width - inner.width) / 2, (size.height - inner.height) / 2, inner};
 }
 
-ImageBatch::ImageBatch(const Preprocessing& p, Index batch, Index held)
+void Preprocessing::fit(const Image& image, std::span<std::uint8_t> out) const {
+  Resizer(*this, image.size.width).resize(frame_of(image), out);
+}
+
+ImageBatch::ImageBatch(const Preprocessing& p, Index batch, Index held, bool with_scenes)
     : pixels(input("pixels", {held > 0 ? held : batch, p.size.height, p.size.width, p.channels}, DataType::uint8)),
       settings(input("warp settings", {batch, kWarpSettings})),
       picks(held > 0 ? input("picks", {batch}) : Tensor()),
-      images(warp(pixels, settings, p.normalisation, picks)) {}
+      scenes(with_scenes ? input("scenes", {batch, kSceneSettings}) : Tensor()),
+      images(warp(pixels, settings, p.normalisation, picks, scenes)) {}
 
 }  // namespace shohin

@@ -131,13 +131,13 @@ Frame checked(Frame frame, Index widest) {
 
 }  // namespace
 
-Resizer::Resizer(ImageSize to, Index channels, Index widest)
-    : to_(to),
-      channels_(channels),
+Resizer::Resizer(const Preprocessing& input, Index widest)
+    : input_(input),
+      channels_(input.channels),
       widest_(widest),
-      columns_(to.width),
+      columns_(input.size.width),
       // The triangles overlap by half, and rounding may add a weight of zero at either end of each.
-      weights_(std::make_unique_for_overwrite<float[]>(2 * std::max(widest, to.width) + 2 * to.width)),
+      weights_(std::make_unique_for_overwrite<float[]>(2 * std::max(widest, input.size.width) + 2 * input.size.width)),
       row_(std::make_unique_for_overwrite<float[]>(widest * kMostBytesPerPixel)) {}
 
 void Resizer::list_columns(Index width) {
@@ -157,11 +157,11 @@ void Resizer::resize_as(const Frame& frame, std::uint8_t* out) {
   float* const chroma = row_.get() + length;
   if (bytes_per_pixel(Format) == 3) row_[length] = 0;  // The last pixel's spare lane.
   const YuvToRgb to_rgb(frame.yuv);
-  for (Index y = 0; y < to_.height; ++y) {
+  for (Index y = 0; y < to_.height; ++y, out += (input_.size.width - to_.width) * channels_) {
     const Triangle rows(y, to_.height, frame.size.height);
     const float scale = blend_rows({frame.pixels, frame.stride, length}, rows, row_.get());
     if (Format == PixelFormat::nv12) blend_rows({frame.chroma, frame.stride, length, 1}, rows, chroma);
-    for (const Column& column : columns_) {
+    for (const Column& column : std::span(columns_).first(to_.width)) {
       Pixel pixel{};
       for (Index i = 0; i < column.count; ++i)
         pixel += column.weights[i] * pixel_at<Format>(row_.get(), chroma, column.first + i);
@@ -178,9 +178,15 @@ void Resizer::resize_as(const Frame& frame, std::uint8_t* out) {
 void Resizer::resize(const Frame& given, std::span<std::uint8_t> out) {
   const Frame frame = checked(given, widest_);
   using enum PixelFormat;
+  constexpr std::uint8_t kPadding = 114;  // As other detectors have it.
+  const Placement place = input_.place(frame.size);
+  to_ = place.size;
+  if (to_ != input_.size) std::ranges::fill(out, kPadding);
+  out = out.subspan((place.top * input_.size.width + place.left) * channels_);
   if (frame.size == to_ && frame.format == (channels_ == 1 ? grey : rgb)) {
     const Index length = to_.width * channels_;
-    for (Index y = 0; y < to_.height; ++y) std::copy_n(frame.pixels + y * frame.stride, length, &out[y * length]);
+    for (Index y = 0; y < to_.height; ++y)
+      std::copy_n(frame.pixels + y * frame.stride, length, &out[y * input_.size.width * channels_]);
     return;
   }
   list_columns(frame.size.width);

@@ -1,18 +1,19 @@
-// Stretches frames of any size and format to a network's input. Training, prediction and the runtime all do it here.
+// Brings frames of any size and format to a network's input. Training, prediction and the runtime all do it here.
 #pragma once
 
 #include <memory>
 #include <span>
 
 #include "shohin/model/frame.h"
+#include "shohin/model/preprocessing.h"
 
 namespace shohin {
 
 /// Uses a triangle filter that widens to average what it shrinks. Every processor gives the same bytes.
 class Resizer {
  public:
-  /// Takes all the memory that frames of up to `widest` pixels need. `channels` is 1 for grey or 3 for RGB.
-  Resizer(ImageSize to, Index channels, Index widest);
+  /// Takes all the memory that frames of up to `widest` pixels need.
+  Resizer(const Preprocessing&, Index widest);
 
   /// Writes [height][width][channels]. Allocates nothing. Throws an InputError if the frame's fields do not agree.
   void resize(const Frame&, std::span<std::uint8_t> out);
@@ -28,7 +29,8 @@ class Resizer {
   template <PixelFormat Format>
   void resize_as(const Frame&, std::uint8_t* out);
 
-  ImageSize to_;
+  Preprocessing input_;
+  ImageSize to_;  // Of the frame at hand, within the input.
   Index channels_, widest_;
   std::vector<Column> columns_;
   // Left uninitialised, so that what no frame reaches never becomes resident.

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "shohin/core/op.h"
+#include "shohin/model/merge_branches.h"
 
 namespace shohin {
 namespace {
@@ -45,6 +46,19 @@ Summary summarise(const Tensors& outputs) {
       summary.layers.push_back({node.name, std::string(node.op->name()), t.shape(), cost});
   }
   return summary;
+}
+
+Cost fused_cost(const Graph& network) {
+  const Tensors outputs = with_branches_merged(network).outputs;
+  Cost cost = summarise(outputs).total;
+  for (const Tensor& t : ancestors(outputs)) {
+    if (!t.node().op || t.node().op->name() != "batch_norm") continue;
+    const Node& before = t.node().inputs[0].node();
+    if (!before.op || !before.op->name().ends_with("convolution")) continue;
+    const Index saved = (before.inputs.size() > 2 && before.inputs[2] ? 2 : 1) * t.size(1);
+    cost += {.params = -saved, .nonzero_params = -saved};
+  }
+  return cost;
 }
 
 }  // namespace shohin

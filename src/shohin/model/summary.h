@@ -29,4 +29,7 @@ struct Summary {
 /// pruned: a bias that happens to be zero is still stored and added.
 Summary summarise(const Tensors& outputs);
 
+/// Its cost as it runs: with its branches merged, and each batch norm after a convolution folded into that.
+Cost fused_cost(const Graph&);
+
 }  // namespace shohin

@@ -10,6 +10,13 @@
 
 namespace shohin {
 
+/// Which of a detector's boxes are given.
+struct Suppression {
+  float threshold = 0.25F;  // The least score.
+  float overlap = 0.6F;     // A box goes if its IoU with a better one is more than this,
+  bool by_class = false;    // even if that is of another class, unless this is set.
+};
+
 /// What one of a network's outputs means, or one of a dataset's labels.
 struct Task {
   enum class Kind : std::uint8_t {
@@ -27,9 +34,11 @@ struct Task {
   std::vector<std::string> classes;
   Kind kind = Kind::classification;
   Index channels = 1;
+  Suppression suppression{};
 
   const char* kind_name() const { return kKindNames.at(static_cast<std::size_t>(kind)); }
   bool is_dense() const { return kind == Kind::dense_regression || kind == Kind::segmentation; }
+  bool has_boxes() const { return kind == Kind::detection; }
   bool has_classes() const {
     return kind == Kind::classification || kind == Kind::segmentation || kind == Kind::detection;
   }

@@ -41,6 +41,15 @@ std::vector<std::size_t> pareto_front(std::span<const Objectives> points) {
   return front;
 }
 
+Objectives reference_beyond(std::span<const Objectives> points) {
+  Objectives reference(points[0].size());
+  for (std::size_t axis = 0; axis < reference.size(); ++axis) {
+    const auto [best, worst] = std::ranges::minmax(points, {}, [&](const Objectives& point) { return point[axis]; });
+    reference[axis] = worst[axis] + 0.1 * (worst[axis] - best[axis]) + 1e-9;
+  }
+  return reference;
+}
+
 double hypervolume(std::vector<Objectives> points, const Objectives& reference) {
   std::erase_if(points, [&](const Objectives& point) { return !std::ranges::equal(point, reference, std::less()); });
   std::vector<const Objectives*> front;

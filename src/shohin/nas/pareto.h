@@ -12,6 +12,9 @@ using Objectives = std::vector<double>;
 /// one.
 std::vector<std::size_t> pareto_front(std::span<const Objectives>);
 
+/// A tenth of their range beyond the worst of the points, of which there is at least one.
+Objectives reference_beyond(std::span<const Objectives>);
+
 /// The volume between the points and `reference` that they dominate (Zitzler and Thiele, 1998).
 double hypervolume(std::vector<Objectives>, const Objectives& reference);
 

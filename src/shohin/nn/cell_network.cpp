@@ -37,6 +37,12 @@ Tensor edge(const Scope& s, const Tensor& x, const CellEdge& e, Index stride, bo
   return separable_half(s / 2, separable_half(s / 1, x, {.kernel = e.kernel, .stride = stride}), {.kernel = e.kernel});
 }
 
+const Tensor& state_at(const Tensors& states, Index index) {
+  if (index < 0 || index >= std::ssize(states))
+    throw InputError("the genotype reads state {} where {} exist", index, states.size());
+  return states[index];
+}
+
 /// `states` starts with the two inputs, brought to the cell's width and to one size.
 Tensor cell(const Scope& s, Tensors states, const Genotype& genotype, bool reduces) {
   const Cell& structure = reduces ? genotype.reduction : genotype.normal;
@@ -45,14 +51,14 @@ Tensor cell(const Scope& s, Tensors states, const Genotype& genotype, bool reduc
     Tensor sum;
     for (Index i = 0; const CellEdge& e : edges) {
       const Scope place = s / "node" / std::ssize(states) / i++;
-      Tensor y = edge(place, states.at(e.source), e, e.source < 2 ? stride : 1, genotype.pool_norm);
+      Tensor y = edge(place, state_at(states, e.source), e, e.source < 2 ? stride : 1, genotype.pool_norm);
       if (y != states[e.source]) y = named(y, place.path());
       sum = sum ? sum + y : y;
     }
     states.push_back(sum ? sum : average_pool(states[1], {.kernel = 1, .stride = stride}) * 0);
   }
   Tensors outputs;
-  for (const Index index : structure.outputs) outputs.push_back(states.at(index));
+  for (const Index index : structure.outputs) outputs.push_back(state_at(states, index));
   return named(concat(outputs), s.path());
 }
 

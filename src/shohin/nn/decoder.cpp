@@ -27,7 +27,8 @@ Tensors maps_behind(const Tensor& features) {
   return maps;
 }
 
-/// The last maps of each resolution, from the finest on.
+}  // namespace
+
 Tensors pyramid(const Tensor& features) {
   Tensors levels;
   for (const Tensor& maps : maps_behind(features)) {
@@ -36,8 +37,6 @@ Tensors pyramid(const Tensor& features) {
   }
   return levels;
 }
-
-}  // namespace
 
 Tensor decoder(const Scope& s, const Tensor& features) {
   // Fine maps are large, so they get few channels. Each coarser level may have twice as many.

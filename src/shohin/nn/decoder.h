@@ -6,6 +6,9 @@
 
 namespace shohin {
 
+/// The last maps of each resolution on the way to `features`, from the finest on.
+Tensors pyramid(const Tensor& features);
+
 /// Maps at the finest resolution that the network behind `features` has. Throws an InputError if it has no maps.
 Tensor decoder(const Scope&, const Tensor& features);
 

@@ -6,6 +6,8 @@
 #include "shohin/core/error.h"
 #include "shohin/core/op.h"
 #include "shohin/nn/decoder.h"
+#include "shohin/nn/detection/head.h"
+#include "shohin/nn/detection/yolo_nas.h"
 #include "shohin/nn/parts.h"
 
 namespace shohin {
@@ -64,6 +66,7 @@ Tensor pooled(const Tensor& features) {
 }  // namespace
 
 Parameters head_of(const Graph& network) {
+  if (Parameters classes = class_layers_of(network); !classes.empty() && !read_by_heads(network)) return classes;
   const Parameters body = parameters_of({features_of(network)});
   Parameters head = network.parameters();
   std::erase_if(head, [&](const Parameter& p) { return std::ranges::count(body, p) > 0; });
@@ -79,6 +82,8 @@ Graph with_new_head(const Graph& network, Index classes, std::uint64_t seed) {
 }
 
 Graph with_new_heads(const Graph& network, const std::vector<Task>& tasks, std::uint64_t seed) {
+  if (!class_layers_of(network).empty() && tasks.size() == 1 && tasks[0].has_boxes())
+    return with_new_classes(network, outputs_for(tasks[0]), seed);
   const Scope heads = Scope(seed) / kHeadsScope;
   const Tensor& images = network.inputs[0];
   const Tensor features = features_of(network);
@@ -89,7 +94,10 @@ Graph with_new_heads(const Graph& network, const std::vector<Task>& tasks, std::
   Graph result{network.inputs};
   for (const Task& task : tasks) {
     const Scope s = heads / task.name;
-    if (!task.is_dense()) {
+    if (task.has_boxes()) {
+      result.outputs.push_back(
+          yolo_nas_on(s, images, pyramid(features.rank() == 4 ? deepest_maps(features) : features), outputs_for(task)));
+    } else if (!task.is_dense()) {
       if (!rows) rows = pooled(features);
       result.outputs.push_back(linear(s, rows, outputs_for(task)));
     } else if (has_decoder) {

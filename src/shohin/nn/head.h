@@ -9,7 +9,8 @@ namespace shohin {
 /// The scope of the layers that `with_new_heads` adds.
 inline constexpr std::string_view kHeadsScope = "heads";
 
-/// The parameters of those layers, or else of a last linear layer. None if the network ends in something else.
+/// The parameters of those layers, or else of a detector's class layers or a last linear layer. None if the network
+/// ends in something else.
 Parameters head_of(const Graph&);
 
 // Both put the new layers in place of the network's head or, if it has none, on its last output. The other
@@ -19,7 +20,8 @@ Parameters head_of(const Graph&);
 Graph with_new_head(const Graph&, Index classes, std::uint64_t seed);
 
 /// The network with an output for each task. A label for the whole image is read off the deepest maps, averaged.
-/// Dense tasks share a decoder, which is added unless the network ends in maps of its input's size.
+/// Dense tasks share a decoder, which is added unless the network ends in maps of its input's size. A detection gets
+/// YOLO-NAS's neck and heads or, if the network is a detector, new class layers.
 Graph with_new_heads(const Graph&, const std::vector<Task>&, std::uint64_t seed);
 
 /// Whether they need no more than one linear layer, which then keeps the name that other tools know.

@@ -4,6 +4,8 @@
 
 #include "shohin/core/error.h"
 #include "shohin/nn/cell_network.h"
+#include "shohin/nn/detection/baselines.h"
+#include "shohin/nn/detection/yolo_nas.h"
 #include "shohin/nn/mobilenet.h"
 #include "shohin/nn/resnet.h"
 
@@ -16,13 +18,19 @@ struct ScalableFamily {
   std::string_view name;
   Tensor (*record)(const Scope&, const Tensor&, Index, double);
   Index usual_size;
-  bool dense = false;
+  bool dense = false, detects = false;
 };
 
 constexpr ScalableFamily kScalable[] = {{"mobilenet", mobilenet, 128},
                                         {"mobilenet-dense", mobilenet_dense, 128, true},
                                         {"resnet9", resnet9, 32},
-                                        {"resnet18", resnet18, 224}};
+                                        {"resnet18", resnet18, 224},
+                                        {"yolo-nas-n", yolo_nas_n, 320, false, true},
+                                        {"yolo-nas-s", yolo_nas_s, 640, false, true},
+                                        {"yolo-nas-m", yolo_nas_m, 640, false, true},
+                                        {"yolo-nas-l", yolo_nas_l, 640, false, true},
+                                        {"yolov8n", yolov8n, 640, false, true},
+                                        {"yolov5n", yolov5n, 640, false, true}};
 
 ZooNetwork of_named_cells(std::string_view text, const GenotypeReader& read) {
   const std::size_t colon = text.rfind(':');
@@ -64,7 +72,7 @@ std::optional<ZooNetwork> find_in_zoo(std::string_view name, const GenotypeReade
       throw InputError("in '{}' the width must be 0.01 to {}; for example {}:0.5", name, kWidest, family);
     return ZooNetwork{
         [f, width](const Scope& s, const Tensor& images, Index outputs) { return f.record(s, images, outputs, width); },
-        f.usual_size, f.dense};
+        f.usual_size, f.dense, f.detects};
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@ struct ZooNetwork {
   /// Records the network. `outputs` is the number of classes, or of a dense network's maps.
   std::function<Tensor(const Scope&, const Tensor& images, Index outputs)> record;
   Index usual_size;  // The side of the images that it was designed for.
-  bool dense = false;
+  bool dense = false, detects = false;
 
   static ZooNetwork of_cells(const Genotype&, const Composition&);
 
@@ -22,7 +22,7 @@ struct ZooNetwork {
 
 inline constexpr std::string_view kZooNames =
     "mobilenet[:WIDTH], mobilenet-dense[:WIDTH], resnet9[:WIDTH], resnet18[:WIDTH], snas:C@K-L-M, "
-    "cells:GENOTYPE:C@K-L-M";
+    "cells:GENOTYPE:C@K-L-M, yolo-nas-n|s|m|l[:WIDTH], yolov8n, yolov5n";
 
 /// Reads a genotype that is not built in from the file of that name.
 using GenotypeReader = std::function<Genotype(const std::string&)>;

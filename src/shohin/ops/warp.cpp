@@ -8,7 +8,7 @@
 namespace shohin {
 namespace {
 
-static_assert(kWarpSettings == Index{kernels::kWarpSettings});
+static_assert(kWarpSettings == Index{kernels::kWarpSettings} && kSceneSettings == Index{kernels::kSceneSettings});
 
 class Warp final : public Op {
  public:
@@ -18,10 +18,11 @@ class Warp final : public Op {
   std::string_view name() const override { return "warp"; }
 
   std::vector<Shape> infer(const Tensors& inputs) const override {
-    check_inputs(inputs, 2, 3);
+    check_inputs(inputs, 2, 4);
     Shape in = inputs[0].shape();
     if (inputs[2] && !in.empty()) in[0] = inputs[2].elements();
-    if (in.size() != 4 || in[3] > kernels::kMaxImageChannels || inputs[1].shape() != Shape{in[0], kWarpSettings}) {
+    if (in.size() != 4 || in[3] > kernels::kMaxImageChannels || inputs[1].shape() != Shape{in[0], kWarpSettings} ||
+        (inputs[3] && inputs[3].shape() != Shape{in[0], kSceneSettings})) {
       throw InputError("warp: pixels of shape {} and settings of shape {} do not suit it", to_string(in),
                        to_string(inputs[1].shape()));
     }
@@ -41,6 +42,7 @@ class Warp final : public Op {
                        l.input(1), {},
                        {},         l.output(0)};
     warp.picks = l.input(2);
+    warp.scenes = l.input(3);
     warp.images = l.node().inputs[0].size(0);
     warp.nearest = !normalisation_;
     for (Index c = 0; c < warp.channels; ++c) {
@@ -56,12 +58,13 @@ class Warp final : public Op {
 
 }  // namespace
 
-Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation& normalisation, const Tensor& picks) {
-  return record<Warp>({pixels, settings, picks}, normalisation);
+Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation& normalisation, const Tensor& picks,
+            const Tensor& scenes) {
+  return record<Warp>({pixels, settings, picks, scenes}, normalisation);
 }
 
 Tensor warp_labels(const Tensor& bytes, const Tensor& settings, const Tensor& picks) {
-  return record<Warp>({bytes, settings, picks}, std::nullopt);
+  return record<Warp>({bytes, settings, picks, {}}, std::nullopt);
 }
 
 }  // namespace shohin

@@ -17,6 +17,24 @@ struct WarpSettings {
 
 inline constexpr Index kWarpSettings = sizeof(WarpSettings) / sizeof(float);
 
+/// One image's row of the settings for a mosaic and for its colours. The default changes nothing.
+struct SceneSettings {
+  static constexpr float kNoSeam = 1e30F;
+
+  /// Another image, by its place in the batch, and what to add to a position to be in it.
+  struct Tile {
+    float image = 0, x0 = 0, y0 = 0;
+  };
+
+  float seam_x = kNoSeam, seam_y = kNoSeam;                 // Among the positions that the warp samples.
+  Tile tiles[3];                                            // Right of the seam, below it, and both.
+  float colours[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};  // Times a pixel. The result is clipped to a byte's range.
+
+  bool is_mosaic() const { return seam_x != kNoSeam; }
+};
+
+inline constexpr Index kSceneSettings = sizeof(SceneSettings) / sizeof(float);
+
 /// A network sees (pixel / 255 - mean) / std, with one mean and one std per channel.
 struct Normalisation {
   std::vector<float> mean;
@@ -27,7 +45,9 @@ struct Normalisation {
 /// [batch, kWarpSettings]. The result is [batch, channels, height, width].
 ///
 /// With `picks`, which is [batch], `pixels` may hold a whole dataset, and the batch is its images of those numbers.
-Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation&, const Tensor& picks = {});
+/// `scenes` is [batch, kSceneSettings].
+Tensor warp(const Tensor& pixels, const Tensor& settings, const Normalisation&, const Tensor& picks = {},
+            const Tensor& scenes = {});
 
 /// Moves dense labels as `warp` moves their images. Each result is the nearest pixel's byte as it is, and 0 outside the
 /// image and inside the box.

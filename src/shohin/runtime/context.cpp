@@ -4,7 +4,12 @@
 #include "shohin/runtime/model.h"
 
 struct shohin_context : shohin::FrameRunner {  // NOLINT(readability-identifier-naming)
-  using FrameRunner::FrameRunner;
+  shohin_context(std::shared_ptr<const shohin::DeployedModel> deployed, int threads)
+      : FrameRunner(std::move(deployed), threads) {
+    if (std::ranges::any_of(model().tasks, &shohin::Task::has_boxes)) given_boxes.reserve(shohin::kMostDetections);
+  }
+
+  std::vector<shohin_box> given_boxes;
 };
 
 namespace shohin::runtime {
@@ -42,16 +47,21 @@ struct Result {
   std::span<const float> decoded;
 };
 
-Result result_of(shohin_context* context, const char* name, Task::Kind kind) {
+std::size_t find_task(shohin_context* context, const char* name, Task::Kind kind) {
   const std::size_t index = find_task(required(context, "context").model(), name);
   const Task& task = context->model().tasks[index];
   if (task.kind != kind) {
     throw ArgumentError("task '{}' is no {} but a {}; use shohin_get_tensor, or that kind's own function", task.name,
                         Task::kKindNames.at(static_cast<std::size_t>(kind)), task.kind_name());
   }
+  return index;
+}
+
+Result result_of(shohin_context* context, const char* name, Task::Kind kind) {
+  const std::size_t index = find_task(context, name, kind);
   const std::span<const float> decoded = context->decoded(index);
   require_finite(decoded);
-  return {task, decoded};
+  return {context->model().tasks[index], decoded};
 }
 
 template <class Value>
@@ -118,6 +128,21 @@ shohin_status shohin_get_mask(shohin_context* context, const char* task, int32_t
 shohin_status shohin_get_maps(shohin_context* context, const char* task, int32_t width, int32_t height, float* values,
                               size_t count) {
   return guarded([&] { get_dense(context, task, Task::Kind::dense_regression, {width, height}, values, count); });
+}
+
+shohin_status shohin_get_detections(shohin_context* context, const char* task, float threshold,
+                                    shohin_detections* result) {
+  return guarded([&] {
+    const std::size_t index = find_task(context, task, Task::Kind::detection);
+    const Task& found = context->model().tasks[index];
+    if (!(threshold >= 0 && threshold <= 1)) throw ArgumentError("a threshold is from 0 to 1, not {}", threshold);
+    std::vector<shohin_box>& boxes = context->given_boxes;
+    boxes.clear();
+    for (const Detection& d : context->boxes(index, threshold > 0 ? threshold : found.suppression.threshold))
+      boxes.push_back(
+          {found.classes[d.label].c_str(), static_cast<size_t>(d.label), d.score, d.left, d.top, d.right, d.bottom});
+    required(result, "result") = {boxes.size(), boxes.data()};
+  });
 }
 
 shohin_status shohin_get_tensor(shohin_context* context, const char* task, shohin_tensor* result) {

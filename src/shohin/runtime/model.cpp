@@ -10,7 +10,8 @@ static_assert(static_cast<int>(Task::Kind::classification) == SHOHIN_CLASSIFICAT
               static_cast<int>(Task::Kind::tensor) == SHOHIN_TENSOR &&
               static_cast<int>(Task::Kind::regression) == SHOHIN_REGRESSION &&
               static_cast<int>(Task::Kind::dense_regression) == SHOHIN_DENSE_REGRESSION &&
-              static_cast<int>(Task::Kind::segmentation) == SHOHIN_SEGMENTATION);
+              static_cast<int>(Task::Kind::segmentation) == SHOHIN_SEGMENTATION &&
+              static_cast<int>(Task::Kind::detection) == SHOHIN_DETECTION);
 
 /// Null is neither.
 bool is_second(const char* given, std::string_view first, std::string_view second) {

@@ -74,7 +74,8 @@ typedef enum shohin_task_kind {
   SHOHIN_TENSOR = 1,           /* shohin_get_tensor */
   SHOHIN_REGRESSION = 2,       /* shohin_get_value */
   SHOHIN_DENSE_REGRESSION = 3, /* shohin_get_maps */
-  SHOHIN_SEGMENTATION = 4      /* shohin_get_mask */
+  SHOHIN_SEGMENTATION = 4,     /* shohin_get_mask */
+  SHOHIN_DETECTION = 5         /* shohin_get_detections */
 } shohin_task_kind;
 
 /* One of the network's outputs. */
@@ -181,6 +182,22 @@ shohin_status shohin_get_mask(shohin_context* context, const char* task, int32_t
 /* Values in the labels' unit, as [channels][height][width]. The task's `shape[1]` is the number of channels. */
 shohin_status shohin_get_maps(shohin_context* context, const char* task, int32_t width, int32_t height, float* values,
                               size_t count);
+
+typedef struct shohin_box {
+  const char* label;
+  size_t index; /* Among the task's classes. */
+  float score;
+  float x1, y1, x2, y2; /* In the frame's own pixels, counted from its top left corner. */
+} shohin_box;
+
+typedef struct shohin_detections {
+  size_t count;            /* At most 1000. */
+  const shohin_box* boxes; /* The best first. They also end with the next call of this function. */
+} shohin_detections;
+
+/* The boxes whose score reaches `threshold`, without duplicates. 0 is the threshold that training chose. */
+shohin_status shohin_get_detections(shohin_context* context, const char* task, float threshold,
+                                    shohin_detections* result);
 
 typedef struct shohin_tensor {
   const float* values; /* Row-major. */

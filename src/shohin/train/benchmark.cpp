@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "shohin/core/random.h"
+#include "shohin/model/merge_branches.h"
 #include "shohin/nn/losses.h"
 #include "shohin/ops/ops.h"
 #include "shohin/optim/optimizer.h"
@@ -95,7 +96,7 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   Random random(0, "benchmark");
   const Stopwatch compiling;
   const Tensor images = input("images", options.input);
-  const Tensors outputs = network({images});
+  const Tensors outputs = (options.train ? network : with_branches_merged(network))({images});
   std::optional<Optimizer> adam;
   if (options.train) {
     Tensor loss = random_loss(outputs[0], random);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "shohin/model/json.h"
+#include "shohin/train/coco_results.h"
 
 namespace shohin {
 namespace {
@@ -15,6 +16,10 @@ Json json_of(const TaskScore& score) {
   for (const Metric& metric : score.metrics()) json[std::string(metric.name)] = metric.value;
   for (std::size_t i = 0; const ClassTally& tally : score.classes()) {
     const std::string& name = score.task().classes[i++];
+    if (score.task().has_boxes()) {
+      if (tally.labelled > 0) json["ap50"][name] = score.boxes().average_precision(static_cast<Index>(i) - 1);
+      continue;
+    }
     if (tally.labelled > 0) json["recall"][name] = tally.recall();
     if (tally.labelled + tally.answered > 0 && score.task().is_dense()) json["iou"][name] = tally.iou();
   }
@@ -42,7 +47,7 @@ Dataset open_for_scoring(const Model& model, const std::string& location, std::s
 }
 
 Evaluation evaluate(const Model& model, Dataset dataset, std::string split, const DevicePtr& device,
-                    const CacheOptions& cache) {
+                    const CacheOptions& cache, const std::filesystem::path& coco_file) {
   if (split.empty()) split = kSplitNames.at(most_independent(dataset));
   Samples samples;
   for (const Split s : {kTrain, kVal, kTest}) {
@@ -50,7 +55,15 @@ Evaluation evaluate(const Model& model, Dataset dataset, std::string split, cons
       std::ranges::move(dataset.splits[s], std::back_inserter(samples));
   }
   if (samples.empty()) throw InputError("the data has no {} split", split);
-  return {split, score(model, ImageCache(samples, model.preprocessing, model.tasks, cache), device)};
+  Predictor predictor(model, device, std::ssize(samples));
+  CocoResults results(dataset);
+  const auto note = [&](Index i, const std::vector<Answer>& answers) {
+    for (const Answer& answer : answers) results.add(samples[i], i, answer.boxes);
+  };
+  Evaluation evaluation{split, score(predictor, ImageCache(samples, model.preprocessing, model.tasks, cache),
+                                     coco_file.empty() ? AnswerTaker() : note)};
+  if (!coco_file.empty()) write_file_atomically(coco_file, results.text());
+  return evaluation;
 }
 
 std::string to_json(const Evaluation& evaluation) {

@@ -21,8 +21,9 @@ Split most_independent(const Dataset&);
 Dataset open_for_scoring(const Model&, const std::string& location, std::string_view split, int threads);
 
 /// Scores a model on the split of this name, on kAllSplits or, if the name is empty, on the most independent split.
-/// The dataset must have been opened for the model's tasks.
-Evaluation evaluate(const Model&, Dataset, std::string split, const DevicePtr&, const CacheOptions&);
+/// The dataset must have been opened for the model's tasks. If `coco_file` is given, it gets the detections.
+Evaluation evaluate(const Model&, Dataset, std::string split, const DevicePtr&, const CacheOptions&,
+                    const std::filesystem::path& coco_file = {});
 
 /// One JSON object, with `split`, `images` and `metrics`. It leaves out the tasks that have no labels there.
 std::string to_json(const Evaluation&);

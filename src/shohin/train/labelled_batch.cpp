@@ -7,13 +7,33 @@
 #include "shohin/ops/rearrange.h"
 
 namespace shohin {
+namespace {
 
-LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& tasks, Index batch, Index held)
-    : images_(p, batch, held) {
+std::vector<float> as_truths(const std::vector<std::vector<Box>>& images, Index capacity) {
+  std::vector<float> truths(images.size() * 5 * capacity, -1);
+  for (float* first = truths.data(); const std::vector<Box>& boxes : images) {
+    for (float* column = first; const Box& box : boxes) {
+      for (Index row = 0; const float value : {box.left, box.top, box.right, box.bottom, static_cast<float>(box.label)})
+        column[row++ * capacity] = value;
+      ++column;
+    }
+    first += 5 * capacity;
+  }
+  return truths;
+}
+
+}  // namespace
+
+LabelledBatch::LabelledBatch(const Preprocessing& p, const std::vector<Task>& tasks, const BatchForm& form, Index held)
+    : images_(p, form.images, held, form.has_scenes) {
   for (const Task& task : tasks) {
     Tensors& planes = planes_.emplace_back();
+    if (task.has_boxes()) {
+      labels_.push_back({input("boxes", {form.images, 5, form.boxes})});
+      continue;
+    }
     if (!task.is_dense()) {
-      labels_.push_back({input("labels", {batch, 1}), input("known labels", {batch, 1})});
+      labels_.push_back({input("labels", {form.images, 1}), input("known labels", {form.images, 1})});
       continue;
     }
     Tensors channels;
@@ -45,8 +65,10 @@ void LabelledBatch::feed_bytes(Plan& plan, const Batch& batch) const {
 void LabelledBatch::feed(Plan& plan, const Batch& batch) const {
   holds_images() ? plan.set(images_.picks, batch.picks) : feed_bytes(plan, batch);
   plan.set(images_.settings, as_floats(batch.settings));
+  if (images_.scenes) plan.set(images_.scenes, as_floats(batch.scenes));
   for (std::size_t t = 0; t < labels_.size(); ++t) {
-    if (!planes_[t].empty()) continue;
+    if (!labels_[t].known) plan.set(labels_[t].values, as_truths(batch.boxes, labels_[t].values.size(2)));
+    if (!labels_[t].known || !planes_[t].empty()) continue;
     std::vector<float> values;
     std::vector<float> known;
     for (const float label : batch.tasks[t].values) {

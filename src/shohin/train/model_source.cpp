@@ -6,6 +6,7 @@
 #include "shohin/datasets/readers/readers.h"
 #include "shohin/datasets/tables/text.h"
 #include "shohin/model/model_file.h"
+#include "shohin/nn/detection/head.h"
 #include "shohin/nn/onnx/onnx.h"
 #include "shohin/train/run_folder.h"
 
@@ -17,9 +18,10 @@ Model untrained(const std::string& name, const ZooNetwork& zoo, const ModelSetti
   const Index usual_outputs = zoo.dense ? 1 : settings.class_names.empty() ? 10 : std::ssize(settings.class_names);
   const Index outputs = settings.classes.value_or(usual_outputs);
   Model model{.architecture = name, .network = zoo.build(3, size.height, size.width, outputs)};
-  model.preprocessing = {size, 3, {std::vector(3, 0.5F), std::vector(3, 0.5F)}};
+  model.preprocessing = {size, 3, {std::vector(3, 0.5F), std::vector(3, 0.5F)}, zoo.detects};
   model.tasks = {zoo.dense ? Task{.name = "maps", .kind = Task::Kind::tensor}
                            : Task{.classes = numbered_classes(outputs)}};
+  if (zoo.detects) model.tasks = {{"boxes", numbered_classes(outputs), Task::Kind::detection}};
   return model;
 }
 
@@ -94,6 +96,8 @@ Model ModelSource::open(const ModelSettings& settings) const {
   if (settings.classes && !zoo) throw InputError("--classes applies to zoo networks; a trained model has its own");
   Model model = zoo ? untrained(name, *zoo, settings) : is_onnx() ? load_onnx(file, settings.size) : load_model(file);
   if (settings.size) model.preprocessing.size = *settings.size;
+  if (std::ranges::any_of(model.tasks, &Task::has_boxes) && settings.size)
+    check_detector_input(input("images", {1, 1, settings.size->height, settings.size->width}));
   name_classes(model, settings.class_names);
   return model;
 }
@@ -101,13 +105,13 @@ Model ModelSource::open(const ModelSettings& settings) const {
 Model ModelSource::load(const ModelSettings& settings, const DevicePtr& device) const {
   Model model = completed(open(settings), settings, name);
   if (zoo) settle_statistics(model, device);
-  return model;
+  return for_inference(model);
 }
 
 Model ModelSource::load_trained(const ModelSettings& settings) const {
   if (zoo)
     throw InputError("a zoo name is an untrained network; give a model file or a run folder from `shohin train`");
-  return completed(open(settings), settings, name);
+  return for_inference(completed(open(settings), settings, name));
 }
 
 void complete_normalisation(Preprocessing& preprocessing, const Normalisation& given, std::string_view source) {

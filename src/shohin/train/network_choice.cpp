@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "shohin/core/error.h"
+#include "shohin/model/boxes.h"
 #include "shohin/nn/head.h"
 #include "shohin/train/model_source.h"
 
@@ -25,6 +26,7 @@ ImageSize scaled(ImageSize size, double factor, Index grain) {
 Index longer_side(ImageSize size) { return std::max(size.width, size.height); }
 
 ImageSize choose_size(const Wishes& wishes, const Circumstances& c) {
+  if (c.has_boxes()) return choose_detection_size(c);
   // A cell network's first block works on every pixel.
   const bool has_cells = wishes.model && wishes.model->find('@') != std::string::npos;
   const double largest = (c.is_dense() ? 256 : 128) / (has_cells ? 2.0 : 1.0);
@@ -37,6 +39,7 @@ std::string with_width(const std::string& family, double width) {
 }
 
 std::string choose_name(const Wishes& wishes, const Circumstances& c, ImageSize size) {
+  if (c.has_boxes()) return "yolo-nas-n";
   const std::string family =
       longer_side(size) <= kSmallSide && std::min(size.width, size.height) >= 8 ? "resnet9" : "resnet18";
   // Cost grows with the square of the width, so one narrow network prices them all.
@@ -50,18 +53,18 @@ std::string choose_name(const Wishes& wishes, const Circumstances& c, ImageSize 
 }
 
 /// Ever smaller choices, from `first` on. Width and size shrink together, as EfficientNet's grow (Tan and Le, 2019).
-std::vector<NetworkChoice> ladder(const NetworkChoice& first, bool narrows, bool shrinks) {
-  constexpr Index kLeastSide = 32;
+std::vector<NetworkChoice> ladder(const NetworkChoice& first, bool narrows, bool shrinks, Index grain) {
+  const Index least_side = std::max<Index>(32, 2 * grain);
   const std::size_t colon = first.name.find(':');
   const double first_width = narrows && colon != std::string::npos ? std::stod(first.name.substr(colon + 1)) : 1;
-  const double least_factor = static_cast<double>(kLeastSide) / static_cast<double>(longer_side(first.size));
+  const double least_factor = static_cast<double>(least_side) / static_cast<double>(longer_side(first.size));
   std::vector<NetworkChoice> rungs{first};
   for (double width = first_width; width > kOneChannel;) {
     width -= width > 0.25 ? 4 * kOneChannel : kOneChannel;
     NetworkChoice rung = first;
     if (narrows) rung.name = with_width(first.name.substr(0, colon), width);
     const double factor = narrows ? std::sqrt(width / first_width) : width;
-    if (shrinks && least_factor < 1) rung.size = scaled(first.size, std::max(factor, least_factor), 8);
+    if (shrinks && least_factor < 1) rung.size = scaled(first.size, std::max(factor, least_factor), grain);
     if (rung.name != rungs.back().name || rung.size != rungs.back().size) rungs.push_back(rung);
   }
   return rungs;
@@ -69,11 +72,18 @@ std::vector<NetworkChoice> ladder(const NetworkChoice& first, bool narrows, bool
 
 }  // namespace
 
+ImageSize choose_detection_size(const Circumstances& c) {
+  constexpr double kLargestSide = 320;
+  return scaled(c.survey.size, std::min(1.0, kLargestSide / static_cast<double>(longer_side(c.survey.size))),
+                kStrides.back());
+}
+
 NetworkChoice fit_to_budget(const Wishes& wishes, const Circumstances& c, const NetworkChoice& first, Index channels) {
   const Budget& budget = wishes.budget;
   if (!budget.is_set()) return first;
   const std::vector<NetworkChoice> rungs =
-      ladder(first, !wishes.model && !wishes.weights, !wishes.size && budget.needs_board());
+      ladder(first, !wishes.model && !wishes.weights, !wishes.size && budget.needs_board(),
+             c.has_boxes() ? kStrides.back() : 8);
   const double growth = 1 + wishes.growth_per_task * static_cast<double>(c.tasks.size() - 1);
   const auto is_too_large = [&](const NetworkChoice& rung) {
     const ZooNetwork zoo = find_in_zoo(rung.name, read_genotype).value();

@@ -10,6 +10,9 @@ struct NetworkChoice {
   ImageSize size;
 };
 
+/// The images' own proportions, in the multiples that a detector needs.
+ImageSize choose_detection_size(const Circumstances&);
+
 /// What suits the data and the time, made smaller until the budget admits it, or as far as it goes.
 NetworkChoice choose_network(const Wishes&, const Circumstances&);
 

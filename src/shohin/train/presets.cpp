@@ -38,11 +38,27 @@ void wish_as_the_cell_paper(Wishes& w) {
   fill(w.augmentation, {.flip = true, .shift = 4, .cutout = 16});
 }
 
+void wish_as_the_detection_paper(Wishes& w) {
+  if (!w.seconds) fill(w.epochs, 100);
+  fill(w.size, {640, 640});
+  fill(w.batch, 16);
+  fill(w.rate, 5e-4F);
+  fill(w.warmup, 0.03);
+  fill(w.weight_decay, 1e-4F);
+  fill(w.average_decay, 0.9F);
+  fill(w.clip_norm, 0);
+  fill(w.loss_gains, kPublishedGains);
+  fill(w.nms_by_class, true);
+  fill(w.nms_overlap, 0.7F);
+  fill(w.augmentation, {.shift = 64, .zoom = 50, .colour = 15, .mosaic = true});
+}
+
 void wish_as_the_paper_of_model(Wishes& w) {
   const std::string model = w.model.value_or("");
   if (model.starts_with("snas:") || model.starts_with("cells:")) return wish_as_the_cell_paper(w);
+  if (model.starts_with("yolo")) return wish_as_the_detection_paper(w);
   if (model.starts_with("mobilenet")) return wish_as_the_branching_paper(w);
-  throw InputError("--preset paper needs a --model from one of the papers: a cell network or mobilenet");
+  throw InputError("--preset paper needs a --model from one of the papers: a cell network, a detector or mobilenet");
 }
 
 }  // namespace shohin

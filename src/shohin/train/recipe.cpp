@@ -17,12 +17,17 @@ constexpr double kPassesPerStep = 3;  // The two gradients each cost as much as 
 /// The multiply-adds of a run that is given no length: a few minutes on two cores.
 /// It does not depend on the machine, so neither does the result.
 constexpr double kDefaultBudget = 2e13;
+constexpr double kDetectionBudget = 1e14;  // A detector learns next to nothing in less.
 
 /// The epochs after which more of them gain less than a wider network. Small sets need many to see enough steps, but
 /// an image with a label for each pixel teaches more than one with a class.
 double ample_epochs(const Circumstances& c) {
   return std::clamp((c.is_dense() ? 2000 : 5000) / std::sqrt(static_cast<double>(c.images)), 8.0, 200.0);
 }
+
+/// The published gains suit a long run, or a pretrained network. A new one learns the boxes first, and only late their
+/// classes: 20 epochs on builtin:digit-scenes gave 26% mAP50 on val with a class gain of 1, 53% with 4 and 51% with 12.
+constexpr LossGains kLossGains{4, kPublishedGains[1], kPublishedGains[2]};
 
 constexpr double kFewestTuningEpochs = 3;
 constexpr double kTuningShare = 0.05;       // Of the epochs that are ample from scratch.
@@ -39,7 +44,8 @@ float default_rate(Method method, const Circumstances& c) {
   constexpr float kFromScratch = 3e-3F;
   constexpr float kHighestForTuning = 1e-3F;
   if (method == Method::sgd) return !is_pretrained(c) ? 0.05F : c.has_batch_norm ? 0.01F : 1e-3F;
-  if (!is_pretrained(c)) return kFromScratch;
+  // A cell network on 5,000 CIFAR images had 52.7% on val at 0.01, and 49.5% at the usual rate.
+  if (!is_pretrained(c)) return c.has_cells ? 0.01F : c.has_boxes() ? 0.005F : kFromScratch;
   const double rate = std::max(1e-6, c.weight_scale * (c.has_batch_norm ? 0.015 : 0.002));
   const double unit = std::pow(10, std::floor(std::log10(rate)));
   return std::min(kHighestForTuning, static_cast<float>(std::round(rate / unit) * unit));
@@ -47,15 +53,17 @@ float default_rate(Method method, const Circumstances& c) {
 
 double default_epochs(const Circumstances& c, double affordable) {
   if (!is_pretrained(c)) return std::clamp(affordable, 8.0, 1.5 * ample_epochs(c));
-  return std::max(kFewestTuningEpochs,
-                  std::min(affordable, (c.is_dense() ? kDenseTuningShare : kTuningShare) * ample_epochs(c)));
+  return std::max(
+      kFewestTuningEpochs,
+      std::min(affordable, (c.is_dense() || c.has_boxes() ? kDenseTuningShare : kTuningShare) * ample_epochs(c)));
 }
 
-Index default_batch(const Circumstances& c) { return c.is_dense() ? 16 : c.images < 4000 ? 32 : 64; }
+Index default_batch(const Circumstances& c) { return c.is_dense() || c.has_boxes() ? 16 : c.images < 4000 ? 32 : 64; }
 
 /// A long run would learn its images by heart, and a short one has no time for harder ones. Shifts are all:
 /// adding affine:10 and cutout:12 cost five points of val accuracy on 800 CIFAR images.
 Augmentation default_augmentation(const Circumstances& c, ImageSize size, double epochs) {
+  if (c.has_boxes()) return {.shift = std::min(size.width, size.height) / 10, .zoom = 60, .colour = 40, .mosaic = true};
   // A number may be a position, which a shift would falsify.
   if (!c.may_flip && std::ranges::count(c.tasks, Task::Kind::regression, &Task::kind) > 0) return {};
   return {.flip = c.may_flip, .shift = std::max<Index>(1, std::min(size.width, size.height) / (epochs >= 50 ? 8 : 16))};
@@ -67,14 +75,15 @@ void check_augmentation(const Augmentation& a, const Circumstances& c, ImageSize
                      size.height);
   }
   for (const Task& task : c.tasks) {
+    if (a.mosaic && !task.has_boxes()) throw InputError("only boxes can follow a mosaic, and '{}' has none", task.name);
     if ((a.flip || a.affine > 0) && task.channels == 3 && task.name.starts_with("normal"))
       throw InputError("flip and affine would falsify the directions in '{}'; use shift or cutout", task.name);
   }
 }
 
 float label_smoothing(const Wishes& wishes, const Circumstances& c) {
-  if (wishes.label_smoothing && std::ranges::none_of(c.tasks, &Task::has_classes))
-    throw InputError("--label-smoothing applies to classes, and no task has any");
+  if (wishes.label_smoothing && (c.has_boxes() || std::ranges::none_of(c.tasks, &Task::has_classes)))
+    throw InputError("--label-smoothing applies to the classes of images or pixels, and no task has any");
   const bool classifies = std::ranges::count(c.tasks, Task::Kind::classification, &Task::kind) > 0;
   return wishes.label_smoothing.value_or(classifies ? 0.1F : 0);
 }
@@ -83,12 +92,16 @@ float label_smoothing(const Wishes& wishes, const Circumstances& c) {
 /// but pretraining must not be forgotten.
 float default_weight_decay(Method method, float rate, double steps, const Circumstances& c) {
   if (method == Method::adamw && is_pretrained(c)) return 0.01F;
-  if (method == Method::adamw) return static_cast<float>(std::clamp(std::round(400 / (rate * steps)) / 100, 0.01, 1.0));
+  if (method == Method::adamw)
+    return static_cast<float>(std::clamp(std::round(400 / (rate * steps)) / 100, 0.01, c.has_boxes() ? 0.2 : 1.0));
   return method == Method::sgd ? 5e-4F : 0;
 }
 
 double budget(const Wishes& wishes, const Circumstances& c) {
-  return (wishes.seconds ? *wishes.seconds * c.macs_per_second : kDefaultBudget) / wishes.trainings;
+  return (wishes.seconds  ? *wishes.seconds * c.macs_per_second
+          : c.has_boxes() ? kDetectionBudget
+                          : kDefaultBudget) /
+         wishes.trainings;
 }
 
 }  // namespace
@@ -134,7 +147,8 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
   r.augmentation = wishes.augmentation.value_or(default_augmentation(c, size, epochs));
   if (wishes.augmentation) check_augmentation(r.augmentation, c, size);
   r.label_smoothing = label_smoothing(wishes, c);
-  r.average_decay = wishes.average_decay.value_or(0);
+  if (wishes.loss_gains && !c.has_boxes()) throw InputError("--loss-gains applies to boxes, and the data has none");
+  r.loss_gains = wishes.loss_gains.value_or(kLossGains);
   r.drop_path = wishes.drop_path.value_or(0);
   r.auxiliary = wishes.auxiliary.value_or(0);
 
@@ -143,11 +157,14 @@ Recipe choose_recipe(const Wishes& wishes, const Circumstances& c, ImageSize siz
                 .warmup = wishes.warmup.value_or(0.05),
                 .decay = wishes.decay.value_or(RateSchedule::Decay::cosine)};
   const double steps = epochs * static_cast<double>(c.images) / static_cast<double>(r.batch);
+  // A detector's average reaches back over a thirtieth of the run.
+  r.average_decay =
+      wishes.average_decay.value_or(c.has_boxes() ? std::clamp(1 - std::round(3e5 / steps) / 1e4, 0.0, 0.9999) : 0);
   r.optimizer = {.method = method,
                  .momentum = wishes.momentum.value_or(0.9F),
                  .weight_decay = wishes.weight_decay.value_or(default_weight_decay(method, r.schedule.peak, steps, c)),
                  .decay_vectors = wishes.decay_vectors.value_or(false),
-                 .clip_norm = wishes.clip_norm.value_or(0)};
+                 .clip_norm = wishes.clip_norm.value_or(c.has_boxes() ? 1 : 0)};
   for (const Parameter& p : c.new_head) r.optimizer.rate_factors[p.name()] = kHeadRateFactor;
   return r;
 }

@@ -7,6 +7,7 @@
 #include "shohin/core/graph.h"
 #include "shohin/datasets/augmentation.h"
 #include "shohin/datasets/image_cache.h"
+#include "shohin/nn/detection/loss.h"
 #include "shohin/optim/optimizer.h"
 #include "shohin/optim/rate_schedule.h"
 #include "shohin/train/budget.h"
@@ -23,6 +24,7 @@ struct Recipe {
   OptimizerOptions optimizer;
   RateSchedule schedule;
   float label_smoothing = 0;
+  LossGains loss_gains = kPublishedGains;
   float average_decay = 0;  // If positive, the model is the moving average of the weights.
   float drop_path = 0;      // In a cell network, the chance that an edge is dropped. It climbs from 0 to this.
   float auxiliary = 0;      // The weight of the loss of a second head, two blocks into a cell network.
@@ -39,7 +41,9 @@ struct Wishes {
   std::optional<OptimizerOptions::Method> optimizer;
   std::optional<RateSchedule::Decay> decay;
   std::optional<float> rate, momentum, weight_decay, clip_norm, label_smoothing, average_decay, drop_path, auxiliary;
-  std::optional<bool> decay_vectors;
+  std::optional<LossGains> loss_gains;
+  std::optional<float> nms_overlap;
+  std::optional<bool> decay_vectors, nms_by_class;
   std::optional<Augmentation> augmentation;
   Budget budget;
   double growth_per_task = 0;  // A chosen network leaves this share of itself in the budget for each further task.
@@ -55,9 +59,11 @@ struct Circumstances {
   double macs_per_second;  // The device's. It matters only under a time limit.
   Parameters new_head;     // Of a pretrained network.
   bool has_batch_norm = true;
+  bool has_cells = false;
   double weight_scale = 0;  // The root mean square of its kernels and matrices.
   std::vector<Task> tasks = {Task()};
 
+  bool has_boxes() const { return std::ranges::any_of(tasks, &Task::has_boxes); }
   bool is_dense() const { return std::ranges::any_of(tasks, &Task::is_dense); }
 };
 

@@ -11,6 +11,7 @@
 #include "shohin/report/chart.h"
 #include "shohin/report/drawing.h"
 #include "shohin/report/page.h"
+#include "shohin/train/box_sections.h"
 #include "shohin/train/labelled_batch.h"
 
 namespace shohin {
@@ -102,13 +103,14 @@ std::vector<Verdict> worst_of(const TaskScore& score) {
   std::vector<Verdict> worst = score.verdicts();
   std::erase_if(worst, [](const Verdict& v) { return v.error == 0; });
   std::ranges::sort(worst, std::greater(), [](const Verdict& v) { return std::tuple(v.error, v.score, v.image); });
-  worst.resize(std::min<std::size_t>(worst.size(), score.task().is_dense() ? 4 : 14));
+  worst.resize(std::min<std::size_t>(worst.size(), score.task().is_dense() || score.task().has_boxes() ? 4 : 14));
   return worst;
 }
 
 Html caption_of(const Task& task, const Verdict& v, const Sample& sample) {
   const std::string name = std::filesystem::path(sample.file).filename();
   const Html file = Html::format(R"(<div title="{}">{}</div>)", sample.file, name);
+  if (task.has_boxes()) return Html::format("<b>{:g}</b> false or missed{}", v.error, file);
   if (task.is_dense() && task.has_classes()) return Html::format("<b>{:.1f}%</b> wrong{}", 100 * v.error, file);
   if (task.is_dense()) return Html::format("off by <b>{:.4g}</b>{}", v.error, file);
   if (!task.has_classes()) return Html::format("<b>{:.4g}</b> for <b>{:g}</b>{}", v.answer, v.label, file);
@@ -128,10 +130,12 @@ Html summary_section(const Evaluation& evaluation) {
 
 Html curves_section(const std::vector<Task>& tasks, const std::vector<EpochRecord>& epochs) {
   Chart losses{"Training loss", "epoch"};
+  const std::vector<std::string> names = loss_names(tasks);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    losses.series.push_back(by_epoch(names.size() > 1 ? names[i] : "", epochs, [i](auto& e) { return e.losses[i]; }));
   Html scores;
   for (std::size_t t = 0; t < tasks.size(); ++t) {
     const std::string& name = tasks[t].name;
-    losses.series.push_back(by_epoch(tasks.size() > 1 ? name : "", epochs, [t](auto& e) { return e.losses[t]; }));
     const Series val = by_epoch("", epochs, [t](auto& e) { return e.val[t]; });
     if (!val.points.empty())
       scores += draw({fmt::format("{}: {} on val", name, main_metric(tasks[t])), "epoch", {val}});
@@ -149,39 +153,45 @@ Html task_sections(const Model& model, const Scores& scores, const ImageCache& i
     const Task& task = model.tasks[t];
     const TaskScore& score = scores.tasks[t];
     if (score.verdicts().empty()) continue;
-    if (task.has_classes()) sections += class_section(score);
+    if (task.has_classes()) sections += task.has_boxes() ? box_class_section(score) : class_section(score);
     if (task.kind == Task::Kind::regression) sections += value_section(score);
     Html figures;
     for (const Verdict& verdict : worst_of(score)) {
       std::vector<Image> pictures{images.image(verdict.image)};
-      if (task.is_dense()) {
-        if (!predictor) predictor.emplace(model, device, 1);
+      if (!predictor && (task.is_dense() || task.has_boxes())) predictor.emplace(model, device, 1);
+      if (task.has_boxes()) {
+        pictures = box_pictures(task, images, verdict.image, predictor.value().predict(pictures[0].pixels)[0][t]);
+      } else if (task.is_dense()) {
         const std::vector<float> labels = images.labels(verdict.image, t);
         pictures.push_back(depict(task, pictures[0], labels, labels));
-        pictures.push_back(depict(task, pictures[0], predictor->predict(pictures[0].pixels)[0][t].values, labels));
+        pictures.push_back(
+            depict(task, pictures[0], predictor.value().predict(pictures[0].pixels)[0][t].values, labels));
       }
       figures += figure(pictures, caption_of(task, verdict, samples[verdict.image]));
     }
     const char* note = figures.markup().empty() ? "There are none."
-                       : task.is_dense()        ? "Each image, its label and the answer."
-                                                : "Each answer, for its label. A sure mistake is often a wrong label.";
+                       : task.is_dense() || task.has_boxes()
+                           ? "Each image, its label and the answer."
+                           : "Each answer, for its label. A sure mistake is often a wrong label.";
     sections += section(task.name + ": worst mistakes", note, side_by_side(figures));
   }
   return sections;
 }
 
 Html augmentation_section(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device) {
-  const bool dense = std::ranges::any_of(model.tasks, &Task::is_dense);
+  const bool dense = std::ranges::any_of(model.tasks, [](const Task& t) { return t.is_dense() || t.has_boxes(); });
   const Index count = std::min<Index>(dense ? 4 : 14, train.size());
   Batcher batcher(train, count, recipe.augmentation, recipe.seed);
   const Batch& batch = batcher.at(0);
-  const LabelledBatch inputs(model.preprocessing, model.tasks, count);
+  const LabelledBatch inputs(model.preprocessing, model.tasks, batcher.form());
   const auto& [mean, std] = model.preprocessing.normalisation;
   const Shape per_channel{1, model.preprocessing.channels, 1, 1};
   Tensors shown{inputs.images() * constant(per_channel, std) + constant(per_channel, mean)};
   // 0 / 0 makes a missing label NaN again.
-  for (std::size_t t = 0; t < model.tasks.size(); ++t)
-    shown.push_back(inputs.labels(t).values * inputs.labels(t).known / inputs.labels(t).known);
+  for (std::size_t t = 0; t < model.tasks.size(); ++t) {
+    const auto& [values, known] = inputs.labels(t);
+    shown.push_back(known ? values * known / known : values);
+  }
   Plan plan = compile(device, shown);
   inputs.feed(plan, batch);
   plan.run();
@@ -198,7 +208,8 @@ Html augmentation_section(const Model& model, const ImageCache& train, const Rec
     for (std::size_t t = 1; const Task& task : model.tasks) {
       const std::vector<float> labels = of_image(shown[t++]);
       if (task.is_dense()) pictures.push_back(depict(task, pictures[0], labels, labels));
-      if (!task.is_dense() && is_known(labels[0])) words.push_back(label_text(task, labels[0]));
+      if (task.has_boxes()) pictures[0] = with_boxes(pictures[0], batch.boxes[i], task);
+      if (!task.is_dense() && !task.has_boxes() && is_known(labels[0])) words.push_back(label_text(task, labels[0]));
     }
     figures += figure(pictures, fmt::format("{}", fmt::join(words, ", ")));
   }

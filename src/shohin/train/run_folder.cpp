@@ -33,13 +33,14 @@ std::string metrics_table(const std::vector<EpochRecord>& epochs, const std::vec
   std::vector<std::string> cells{"epoch", "seconds", "learning_rate", "loss"};
   for (const Task& task : tasks)
     cells.push_back(fmt::format("val_{}{}", several ? task.name + '_' : "", main_metric(task)));
-  for (std::size_t t = 0; several && t < tasks.size(); ++t) cells.push_back("loss_" + tasks[t].name);
+  const std::vector<std::string> losses = loss_names(tasks);
+  for (std::size_t i = 0; losses.size() > 1 && i < losses.size(); ++i) cells.push_back("loss_" + losses[i]);
   cells.emplace_back("data_wait");
   std::string text = csv_row(cells);
   for (Index number = 1; const EpochRecord& epoch : epochs) {
     cells = {std::to_string(number++), fmt::format("{:.2f}", epoch.seconds), cell(epoch.rate), cell(epoch.loss())};
     std::ranges::transform(epoch.val, std::back_inserter(cells), cell);
-    if (several) std::ranges::transform(epoch.losses, std::back_inserter(cells), cell);
+    if (losses.size() > 1) std::ranges::transform(epoch.losses, std::back_inserter(cells), cell);
     cells.push_back(fmt::format("{:.4f}", epoch.data_wait));
     text += csv_row(cells);
   }
@@ -47,6 +48,13 @@ std::string metrics_table(const std::vector<EpochRecord>& epochs, const std::vec
 }
 
 }  // namespace
+
+void require_new_file(const fs::path& file, std::string_view option) {
+  if (fs::exists(file))
+    throw InputError("{} exists, and Shohin never overwrites anything; give {} a new file", file.string(), option);
+  if (const fs::path folder = fs::absolute(file).parent_path(); !fs::is_directory(folder))
+    throw InputError("{}: there is no folder {}", option, folder.string());
+}
 
 void require_new_or_empty(const fs::path& folder, std::string_view option) {
   std::error_code error;
@@ -130,7 +138,9 @@ void RunFolder::write_splits(const Dataset& dataset) const {
     for (const Sample& sample : dataset.splits[split]) {
       cells = {sample.file, kSplitNames.at(split)};
       for (std::size_t t = 0; const Task& task : dataset.tasks) {
-        cells.push_back(task.is_dense() ? sample.maps[t].path : label_text(task, sample.labels[t]));
+        cells.push_back(task.has_boxes()  ? std::to_string(sample.boxes.size())
+                        : task.is_dense() ? sample.maps[t].path
+                                          : label_text(task, sample.labels[t]));
         ++t;
       }
       text += csv_row(cells);

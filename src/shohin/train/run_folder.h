@@ -55,8 +55,10 @@ class RunFolder {
 /// `path` or, if that is empty, the first free one of `parent`/1, `parent`/2 and so on. Throws an InputError.
 std::filesystem::path create_folder(std::filesystem::path path, const std::filesystem::path& parent);
 
-// Both throw an InputError that names `option`.
+// These throw an InputError that names `option`.
 
+/// In a folder that exists.
+void require_new_file(const std::filesystem::path&, std::string_view option);
 void require_new_or_empty(const std::filesystem::path& folder, std::string_view option);
 void require_outside(const std::filesystem::path& place, const std::filesystem::path& data, std::string_view option);
 

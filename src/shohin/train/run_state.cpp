@@ -44,17 +44,26 @@ std::vector<float> flat_history(const RunState& state) {
   return history;
 }
 
-void read_history(std::span<const float> history, std::size_t tasks, RunState& state) {
+void read_history(std::span<const float> history, std::size_t losses, std::size_t tasks, RunState& state) {
   const auto next = [&](std::size_t count) {
     if (count > history.size()) throw InputError("its history is cut short");
     const auto values = std::exchange(history, history.subspan(count)).first(count);
     return std::vector(values.begin(), values.end());
   };
-  state.epoch_losses = next(tasks);
-  while (!history.empty()) state.epochs.push_back({next(1)[0], next(1)[0], next(1)[0], next(tasks), next(tasks)});
+  state.epoch_losses = next(losses);
+  while (!history.empty()) state.epochs.push_back({next(1)[0], next(1)[0], next(1)[0], next(losses), next(tasks)});
 }
 
 }  // namespace
+
+std::vector<std::string> loss_names(const std::vector<Task>& tasks) {
+  std::vector<std::string> names;
+  for (const Task& task : tasks) {
+    if (!task.has_boxes()) names.push_back(task.name);
+    if (task.has_boxes()) names.insert(names.end(), {task.name + "_class", task.name + "_iou", task.name + "_dfl"});
+  }
+  return names;
+}
 
 Snapshot snapshot_of(const Parameters& parameters) {
   Snapshot values;
@@ -69,8 +78,9 @@ void restore(const Parameters& parameters, Snapshot values) {
 
 void save_checkpoint(const RunState& s, const std::filesystem::path& path) {
   Safetensors file;
-  file.metadata[kPosition] = fmt::format("{} {} {} {} {} {} {} {}", s.data, s.steps, s.fraction, s.seconds,
-                                         s.step_seconds, s.waiting_seconds, s.best_merit, s.epoch_losses.size());
+  file.metadata[kPosition] = fmt::format("{} {} {} {} {} {} {} {} {}", s.data, s.steps, s.fraction, s.seconds,
+                                         s.step_seconds, s.waiting_seconds, s.best_merit, s.epoch_losses.size(),
+                                         s.epochs.empty() ? 0 : s.epochs[0].val.size());
   put(file, "history", {flat_history(s)});
   put(file, "kept", s.kept);
   put(file, "present", s.present);
@@ -85,10 +95,13 @@ RunState load_checkpoint(const std::filesystem::path& path) {
     if (!file.metadata.contains(kPosition)) throw InputError("it is no checkpoint of this version of Shohin");
     if (file.metadata[kChecksum] != checksum(file)) throw InputError("its contents do not match its checksum");
     RunState s;
-    std::size_t tasks = 0;
-    std::istringstream(file.metadata[kPosition]) >> s.data >> s.steps >> s.fraction >> s.seconds >> s.step_seconds >>
-        s.waiting_seconds >> s.best_merit >> tasks;
-    read_history(take(file, "history").at(0), tasks, s);
+    std::size_t losses = 0;
+    std::istringstream position(file.metadata[kPosition]);
+    position >> s.data >> s.steps >> s.fraction >> s.seconds >> s.step_seconds >> s.waiting_seconds >> s.best_merit >>
+        losses;
+    std::size_t tasks = losses;  // If the file does not say.
+    position >> tasks;
+    read_history(take(file, "history").at(0), losses, tasks, s);
     s.kept = take(file, "kept");
     s.present = take(file, "present");
     return s;

@@ -37,7 +37,7 @@ std::string Metric::to_string() const {
 }
 
 std::string_view main_metric(const Task& task) {
-  return !task.has_classes() ? "mae" : task.is_dense() ? "miou" : "accuracy";
+  return task.has_boxes() ? "map50" : !task.has_classes() ? "mae" : task.is_dense() ? "miou" : "accuracy";
 }
 
 void TaskScore::add(Index image, std::span<const float> labels, const Answer& answer) {
@@ -68,7 +68,12 @@ void TaskScore::add(Index image, std::span<const float> labels, const Answer& an
       {image, static_cast<float>(error / static_cast<double>(known)), labels[0], answer.values[0], answer.score});
 }
 
+void TaskScore::add(Index image, std::span<const Box> truths, const Answer& answer) {
+  verdicts_.push_back({image, static_cast<float>(boxes_.add(truths, answer.boxes, task_.suppression.threshold))});
+}
+
 std::vector<ClassTally> TaskScore::classes() const {
+  if (task_.has_boxes()) return boxes_.tallies(task_.suppression.threshold);
   std::vector<ClassTally> tallies(task_.classes.size());
   for (const auto& [pair, count] : confusion_) {
     tallies[pair.first].labelled += count;
@@ -78,7 +83,21 @@ std::vector<ClassTally> TaskScore::classes() const {
   return tallies;
 }
 
+Metric TaskScore::main() const {
+  return task_.has_boxes() ? Metric{main_metric(task_), boxes_.mean_average_precision(1)} : metrics()[0];
+}
+
 std::vector<Metric> TaskScore::metrics() const {
+  if (task_.has_boxes()) {
+    const float threshold = task_.suppression.threshold;
+    const auto [precision, recall, f1] = boxes_.at(threshold);
+    return {main(),
+            {"map", boxes_.mean_average_precision(BoxScore::kOverlaps)},
+            {"precision", precision},
+            {"recall", recall},
+            {"f1", f1},
+            {"best_threshold", std::round(1e6 * threshold) / 1e6, false}};
+  }
   if (!task_.has_classes()) return {{main_metric(task_), mean_error(), false}};
   const Metric accuracy{"accuracy", (static_cast<double>(labels_) - total_error_) / static_cast<double>(labels_)};
   if (!task_.is_dense()) return {accuracy};
@@ -86,6 +105,7 @@ std::vector<Metric> TaskScore::metrics() const {
 }
 
 Metric TaskScore::baseline() const {
+  if (task_.has_boxes()) return {main_metric(task_), 0};
   if (task_.has_classes()) {
     const Index commonest = std::ranges::max(classes(), {}, &ClassTally::labelled).labelled;
     return {"accuracy", static_cast<double>(commonest) / static_cast<double>(labels_)};
@@ -107,15 +127,13 @@ double TaskScore::unit_of_error() const {
   return guess > 0 ? guess : 1;
 }
 
-double TaskScore::merit() const {
-  return task_.has_classes() ? metrics()[0].value : 1 - mean_error() / unit_of_error();
-}
+double TaskScore::merit() const { return task_.has_classes() ? main().value : 1 - mean_error() / unit_of_error(); }
 
 double TaskScore::standard_error() const {
   const auto images = static_cast<double>(verdicts_.size());
-  if (task_.kind == Task::Kind::classification) {
+  if (task_.kind == Task::Kind::classification || task_.has_boxes()) {
     // One more right and one more wrong answer keep the error of a perfect score above zero.
-    const double wrong = (total_error_ + 1) / (images + 2);
+    const double wrong = ((1 - merit()) * images + 1) / (images + 2);
     return std::sqrt(wrong * (1 - wrong) / images);
   }
   double squares = 0;
@@ -141,22 +159,32 @@ double Scores::standard_error() const {
   return std::sqrt(squares) / scored;
 }
 
-void predict_each(Predictor& predictor, const ImageCache& images,
-                  const std::function<void(Index, const std::vector<Answer>&)>& take) {
+void predict_each(Predictor& predictor, const ImageCache& images, const AnswerTaker& take) {
   Batch batch;
   for (Index first = 0; first < images.size(); first += predictor.batch()) {
     std::vector<Index> some(std::min(predictor.batch(), images.size() - first));
     std::iota(some.begin(), some.end(), first);
     images.gather(some, batch);
-    for (Index i = first; const std::vector<Answer>& answers : predictor.predict(batch.pixels)) take(i++, answers);
+    for (Index i = first; std::vector<Answer>& answers : predictor.predict(batch.pixels)) {
+      for (Answer& answer : answers) {
+        if (answer.boxes.empty()) continue;
+        const auto [place, size] = std::pair(images.place(i), images.original_size(i));
+        for (Detection& box : answer.boxes) box = in_image(box, place, size);
+      }
+      take(i++, answers);
+    }
   }
 }
 
-Scores score(Predictor& predictor, const ImageCache& images) {
+Scores score(Predictor& predictor, const ImageCache& images, const AnswerTaker& also) {
   Scores scores{images.size()};
   for (const Task& task : predictor.tasks()) scores.tasks.emplace_back(task);
   predict_each(predictor, images, [&](Index i, const std::vector<Answer>& answers) {
-    for (std::size_t t = 0; t < answers.size(); ++t) scores.tasks[t].add(i, images.labels(i, t), answers[t]);
+    for (std::size_t t = 0; TaskScore& task : scores.tasks) {
+      task.task().has_boxes() ? task.add(i, images.boxes(i), answers[t]) : task.add(i, images.labels(i, t), answers[t]);
+      ++t;
+    }
+    if (also) also(i, answers);
   });
   return scores;
 }
@@ -164,6 +192,14 @@ Scores score(Predictor& predictor, const ImageCache& images) {
 Scores score(const Model& model, const ImageCache& images, const DevicePtr& device) {
   Predictor predictor(model, device, images.size());
   return score(predictor, images);
+}
+
+void choose_thresholds(Model& model, const ImageCache& val, const DevicePtr& device) {
+  if (val.size() == 0 || std::ranges::none_of(model.tasks, &Task::has_boxes)) return;
+  const Scores scores = score(model, val, device);
+  for (std::size_t t = 0; t < model.tasks.size(); ++t) {
+    if (model.tasks[t].has_boxes()) model.tasks[t].suppression.threshold = scores.tasks[t].boxes().best_threshold();
+  }
 }
 
 }  // namespace shohin

@@ -3,6 +3,7 @@
 
 #include "shohin/datasets/image_cache.h"
 #include "shohin/model/predictor.h"
+#include "shohin/train/box_score.h"
 
 namespace shohin {
 
@@ -15,38 +16,33 @@ struct Metric {
   std::string to_string() const;
 };
 
-/// What became of one class's images or pixels.
-struct ClassTally {
-  Index labelled = 0, answered = 0, correct = 0;
-
-  // NaN where there is nothing to divide by.
-  double recall() const { return static_cast<double>(correct) / static_cast<double>(labelled); }
-  double precision() const { return static_cast<double>(correct) / static_cast<double>(answered); }
-  double iou() const { return static_cast<double>(correct) / static_cast<double>(labelled + answered - correct); }
-};
-
 class TaskScore {
  public:
   /// Of an image that has a label.
   struct Verdict {
     Index image;
     float error;  // The share of its classes that are wrong, or its values' mean distance from their labels.
+    // In a detection, its false and missed boxes.
     float label, answer, score;  // Unless the task is dense.
   };
 
-  explicit TaskScore(Task task) : task_(std::move(task)), histograms_(task_.channels) {}
+  explicit TaskScore(Task task)
+      : task_(std::move(task)), histograms_(task_.channels), boxes_(task_.has_boxes() ? task_.classes.size() : 0) {}
 
   void add(Index image, std::span<const float> labels, const Answer&);
+  void add(Index image, std::span<const Box>, const Answer&);
 
   const Task& task() const { return task_; }
   const std::vector<Verdict>& verdicts() const { return verdicts_; }
   /// How often each pair of a label and an answer came up.
   const std::map<std::pair<Index, Index>, Index>& confusion() const { return confusion_; }
   std::vector<ClassTally> classes() const;
+  const BoxScore& boxes() const { return boxes_; }
 
   // These need at least one verdict.
 
-  /// The main one first.
+  Metric main() const;
+  /// That one first.
   std::vector<Metric> metrics() const;
   /// The best that one answer to everything scores: the commonest class, or each channel's median value.
   Metric baseline() const;
@@ -62,6 +58,7 @@ class TaskScore {
   std::vector<Verdict> verdicts_;
   std::map<std::pair<Index, Index>, Index> confusion_;
   std::vector<std::vector<Index>> histograms_;  // Of each channel of a dense regression's labels, which are whole.
+  BoxScore boxes_;
   double total_error_ = 0;
   Index labels_ = 0;
 };
@@ -78,11 +75,16 @@ struct Scores {
   double standard_error() const;
 };
 
-/// Calls `take` with each image's number and its answer in each task, in order.
-void predict_each(Predictor&, const ImageCache&, const std::function<void(Index, const std::vector<Answer>&)>& take);
+/// Gets each image's number and its answer in each task, in order. Boxes are in the image's own pixels.
+using AnswerTaker = std::function<void(Index, const std::vector<Answer>&)>;
+
+void predict_each(Predictor&, const ImageCache&, const AnswerTaker&);
 
 /// The images' tasks must be the model's, with the same numbers for the classes.
-Scores score(Predictor&, const ImageCache&);
+Scores score(Predictor&, const ImageCache&, const AnswerTaker& also = {});
 Scores score(const Model&, const ImageCache&, const DevicePtr&);
+
+/// Gives each detection the threshold with the best F1 on these images, unless there are none.
+void choose_thresholds(Model&, const ImageCache& val, const DevicePtr&);
 
 }  // namespace shohin

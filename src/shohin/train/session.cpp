@@ -35,8 +35,11 @@ Dataset read_data(const TrainRequest& request, Cut cut) {
 
 void check_learnable(Dataset& dataset, std::size_t t, const std::string& data) {
   const Task& task = dataset.tasks[t];
-  if (task.kind == Task::Kind::detection)
-    throw InputError("{}: it has boxes, and this version trains no detector", data);
+  if (task.has_boxes()) {
+    if (std::ranges::all_of(dataset.splits[kTrain], [](const Sample& sample) { return sample.boxes.empty(); }))
+      throw InputError("{}: no training image has a box; `shohin check` says what it found", data);
+    return;
+  }
   if (task.classes.size() == 1) {
     throw InputError("{}: the only class of '{}' is '{}', and a classifier needs two", data, task.name,
                      task.classes[0]);
@@ -50,6 +53,15 @@ void check_learnable(Dataset& dataset, std::size_t t, const std::string& data) {
   for (std::size_t i = 0; !task.is_dense() && i < task.classes.size(); ++i) {
     if (!labels.contains(static_cast<float>(i)))
       dataset.problems.note({}, "class '{}' of '{}' has no training images", task.classes[i], task.name);
+  }
+}
+
+void apply_suppression(const Wishes& wishes, std::vector<Task>& tasks) {
+  if ((wishes.nms_overlap || wishes.nms_by_class) && std::ranges::none_of(tasks, &Task::has_boxes))
+    throw InputError("--nms and --nms-iou apply to boxes, and the data has none");
+  for (Task& task : tasks) {
+    task.suppression.overlap = wishes.nms_overlap.value_or(task.suppression.overlap);
+    task.suppression.by_class = wishes.nms_by_class.value_or(task.suppression.by_class);
   }
 }
 
@@ -87,12 +99,14 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   circumstances.tasks = dataset_.tasks;
   model_ = start.finish(circumstances);
   model_.cut = dataset_.cut;
+  apply_suppression(request.wishes, model_.tasks);
   for (std::size_t t = 0; t < model_.tasks.size(); ++t) {
     if (model_.tasks[t].classes != dataset_.tasks[t].classes) relabel(dataset_, t, model_.tasks[t].classes);
   }
 
   circumstances.new_head = start.new_head();
   circumstances.has_batch_norm = has_batch_norm(model_.network);
+  circumstances.has_cells = has_cells(model_.network);
   circumstances.weight_scale = weight_scale(model_.network, start.new_head());
   Preprocessing& preprocessing = model_.preprocessing;
   const Graph network = model_.on_one_image();
@@ -168,7 +182,10 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
     }
     // Scoring comes first: it fails on a model that has diverged.
     Evaluation evaluation{kSplitNames.at(split)};
-    trainer.with_result([&] { evaluation.scores = score(model_, images_[split], device_); });
+    trainer.with_result([&] {
+      choose_thresholds(model_, images_[kVal], device_);
+      evaluation.scores = score(model_, images_[split], device_);
+    });
     save(trainer, folder);
     trainer.keep_result();
     write_file_atomically(folder / RunFolder::kScoresFile, to_json(evaluation) + '\n');
@@ -187,10 +204,13 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
   }
 }
 
-void Session::save(Trainer& trainer, const RunFolder& folder) const {
+void Session::save(Trainer& trainer, const RunFolder& folder) {
   try {
     folder.save(trainer.state(), model_.tasks);
-    trainer.with_result([&] { save_model(model_, folder / RunFolder::kModelFile); });
+    trainer.with_result([&] {
+      if (!trainer.finished()) choose_thresholds(model_, images_[kVal], device_);
+      save_model(model_, folder / RunFolder::kModelFile);
+    });
   } catch (const InputError& error) {
     if (!folder.has(RunFolder::kCheckpointFile)) throw;
     throw InputError("{}\nwhat was saved before is whole; make room, and go on with `--resume {}`", error.what(),

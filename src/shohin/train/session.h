@@ -48,7 +48,7 @@ class Session {
 
  private:
   void cache_images(CacheOptions);
-  void save(Trainer&, const RunFolder&) const;
+  void save(Trainer&, const RunFolder&);
   void write_report(const RunFolder&, const Trainer&, const std::string& outcome, const Evaluation* = nullptr) const;
 
   Stopwatch clock_;

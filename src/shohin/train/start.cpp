@@ -4,6 +4,7 @@
 
 #include "shohin/core/error.h"
 #include "shohin/model/summary.h"
+#include "shohin/nn/detection/head.h"
 #include "shohin/nn/head.h"
 #include "shohin/nn/onnx/onnx.h"
 #include "shohin/train/network_choice.h"
@@ -56,9 +57,10 @@ Model Start::finish(const Circumstances& c) {
   if (trained_) {
     adapt_trained(c);
   } else if (checkpoint_) {
+    if (c.has_boxes()) p.size = choose_detection_size(c);
     build_from_zoo(c.tasks);
     const Index macs = summarise(model_.network.outputs).total.macs;
-    p.size = wishes_.size.value_or(choose_tuning_size(wishes_, c, p.size, macs));
+    p.size = wishes_.size.value_or(tuning_size(c, macs));
     p.size = fit_to_budget(wishes_, c, {model_.architecture, p.size}, p.channels).size;
     build_from_zoo(c.tasks);  // Dense heads depend on the size.
     checkpoint_->load_into(model_.network);
@@ -68,12 +70,17 @@ Model Start::finish(const Circumstances& c) {
     model_.architecture = choice.name;
     build_from_zoo(c.tasks);
   }
+  if (!c.has_boxes() && !class_layers_of(model_.network).empty())
+    throw InputError("{} is a detector, and this data has no boxes; choose another --model", model_.architecture);
+  p.letterbox = c.has_boxes();
+  const Parameters before = model_.network.parameters();
   if (!is_plain_classifier(c.tasks)) {
     model_.network = with_new_heads(model_.network, c.tasks, wishes_.seed);
   } else if (trained_) {
     model_.network = with_new_head(model_.network, outputs_for(c.tasks[0]), wishes_.seed);
   }
   if (trained_ || checkpoint_) new_head_ = head_of(model_.network);
+  if (trained_) std::erase_if(new_head_, [&](const Parameter& known) { return std::ranges::count(before, known) > 0; });
   model_.tasks = c.tasks;
   return model_;
 }
@@ -102,12 +109,16 @@ void Start::build_from_zoo(const std::vector<Task>& tasks) {
   model_.network = zoo.build(p.channels, p.size.height, p.size.width, outputs_for(tasks[0]), wishes_.seed);
 }
 
+ImageSize Start::tuning_size(const Circumstances& c, Index macs) const {
+  return c.has_boxes() ? choose_detection_size(c) : choose_tuning_size(wishes_, c, model_.preprocessing.size, macs);
+}
+
 void Start::adapt_trained(const Circumstances& c) {
   Preprocessing& p = model_.preprocessing;
   const Index macs = summarise(model_.network({ImageBatch(p, 1).images})).total.macs;
-  if (const ImageSize size = choose_tuning_size(wishes_, c, p.size, macs); !wishes_.size && size != p.size) {
+  if (const ImageSize size = tuning_size(c, macs); !wishes_.size && size != p.size) {
     try {
-      model_.network = trained_->load_trained({.size = size, .normalisation = p.normalisation}).network;
+      model_.network = trained_->open({.size = size}).on_one_image();
       p.size = size;
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a network that has its size built in keeps it.
     }

@@ -15,9 +15,11 @@ namespace {
 constexpr Index kLongRun = 100;
 constexpr Index kBatchesToMeasure = 16;
 
+constexpr double kShareWithMosaics = 0.85;
+
 /// Replaces batch norm's running statistics with those that the present weights give on the first few batches.
 void measure_statistics(const Model& model, Batcher& batcher, Index batches, const DevicePtr& device) {
-  const LabelledBatch inputs(model.preprocessing, {}, std::ssize(batcher.at(0).settings));
+  const LabelledBatch inputs(model.preprocessing, {}, batcher.form());
   const auto run = [&](Index first, Index last) {
     Plan plan =
         compile(device, model.network({inputs.images()}), {.mode = Mode::training, .restart_statistics = first == 0});
@@ -45,7 +47,7 @@ Trainer::Trainer(const Model& model, const TrainingData& data, Recipe recipe, co
       batcher_(data.train, recipe_.batch, recipe_.augmentation, recipe_.seed),
       step_(model, data.train, recipe_, device),
       predictor_(model, device, data.val.size()),
-      state_{.data = digest_of_data(), .epoch_losses = std::vector<float>(model.tasks.size())} {
+      state_{.data = digest_of_data(), .epoch_losses = std::vector<float>(loss_names(model.tasks).size())} {
   // A running variance starts at 1, and would need a hundred steps to come down to the 0.001 of a depthwise layer.
   measure_statistics(model, batcher_, 1, device);
 }
@@ -77,6 +79,7 @@ void Trainer::step(Observer& observer) {
 
 void Trainer::feed(Index step) {
   if (std::exchange(fed_, step) == step) return;
+  if (fraction(static_cast<double>(step - state_.steps)) >= kShareWithMosaics) batcher_.end_mosaics();
   const Stopwatch watch;
   step_.feed(batcher_.at(step, !step_.holds_images()));
   state_.waiting_seconds += watch.seconds();
@@ -89,7 +92,7 @@ void Trainer::learn(Progress& progress) {
   feed(state_.steps + 1);  // While a GPU works.
   for (std::size_t t = 0; const float loss : step_.losses()) {
     if (!std::isfinite(loss))
-      diverged(fmt::format("the loss became {} for task '{}'", loss, model_.tasks[t].name), progress.epoch,
+      diverged(fmt::format("the loss became {} for task '{}'", loss, loss_names(model_.tasks)[t]), progress.epoch,
                progress.rate);
     state_.epoch_losses[t++] += loss;
   }
@@ -119,10 +122,10 @@ void Trainer::end_epoch(const Progress& progress, Index steps, Observer& observe
 
   EpochRecord& record = state_.epochs.emplace_back(static_cast<float>(progress.seconds), progress.rate,
                                                    static_cast<float>(state_.waiting_seconds / state_.step_seconds));
+  for (float& sum : state_.epoch_losses) record.losses.push_back(std::exchange(sum, 0) / static_cast<float>(steps));
   for (std::size_t t = 0; t < model_.tasks.size(); ++t) {
-    record.losses.push_back(std::exchange(state_.epoch_losses[t], 0) / static_cast<float>(steps));
     const bool scored = val && !val->tasks[t].verdicts().empty();
-    record.val.push_back(scored ? static_cast<float>(val->tasks[t].metrics()[0].value) : kUnknown);
+    record.val.push_back(scored ? static_cast<float>(val->tasks[t].main().value) : kUnknown);
   }
   observer.on_epoch(progress, val, kept);
 }

@@ -1,6 +1,7 @@
 #include "shohin/train/training_step.h"
 
 #include "shohin/core/error.h"
+#include "shohin/nn/detection/loss.h"
 #include "shohin/nn/losses.h"
 #include "shohin/ops/ops.h"
 
@@ -19,12 +20,19 @@ bool suits_holding(const ImageCache& images, const Device& device) {
 }  // namespace
 
 Tensors task_losses(const Model& model, const Tensors& outputs, const LabelledBatch& batch, const ImageCache& train,
-                    float smoothing) {
+                    const Recipe& recipe) {
   Tensors losses;
   for (std::size_t t = 0; t < outputs.size(); ++t) {
     const auto& [labels, known] = batch.labels(t);
-    const Tensor loss = model.tasks[t].has_classes() ? masked_cross_entropy(outputs[t], labels, known, smoothing)
-                                                     : masked_l1_loss(outputs[t], labels, known) / train.spread(t).std;
+    if (model.tasks[t].has_boxes()) {
+      const auto [classes, iou, dfl] =
+          detection_loss(outputs[t], labels, outputs_for(model.tasks[t]), model.preprocessing.size, recipe.loss_gains);
+      losses.push_back(concat({reshape(classes, {1}), reshape(iou, {1}), reshape(dfl, {1})}, 0));
+      continue;
+    }
+    const Tensor loss = model.tasks[t].has_classes()
+                            ? masked_cross_entropy(outputs[t], labels, known, recipe.label_smoothing)
+                            : masked_l1_loss(outputs[t], labels, known) / train.spread(t).std;
     losses.push_back(reshape(loss, {1}));
   }
   return losses;
@@ -45,9 +53,10 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
 
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
     : recipe_(recipe),
-      inputs_(model.preprocessing, model.tasks, recipe.batch, suits_holding(train, *device) ? train.size() : 0),
+      inputs_(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch, recipe.augmentation),
+              suits_holding(train, *device) ? train.size() : 0),
       network_(model, inputs_.images(), {recipe.drop_path > 0, recipe.auxiliary > 0, recipe.seed}),
-      losses_(concat(task_losses(model, network_.outputs, inputs_, train, recipe.label_smoothing), 0)),
+      losses_(concat(task_losses(model, network_.outputs, inputs_, train, recipe), 0)),
       optimizer_(objective(), recipe.optimizer),
       average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
       state_(parameters_of(outputs())),

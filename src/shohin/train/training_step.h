@@ -13,9 +13,8 @@ namespace shohin {
 /// graph turn those into the labels' own unit, so that every runtime gives that.
 void scale_to_labels(Model&, std::size_t task, const ImageCache& train);
 
-/// One for each task, of one element. `outputs` are the network's on the batch.
-Tensors task_losses(const Model&, const Tensors& outputs, const LabelledBatch&, const ImageCache& train,
-                    float smoothing);
+/// One for each task, with an element for each of its `loss_names`. `outputs` are the network's on the batch.
+Tensors task_losses(const Model&, const Tensors& outputs, const LabelledBatch&, const ImageCache& train, const Recipe&);
 
 /// Throws an InputError if the recipe asks for drop path or an auxiliary head, and they would do nothing.
 void check_aids(const Model&, const Recipe&);
@@ -32,7 +31,7 @@ class TrainingStep {
   void feed(const Batch& batch) { inputs_.feed(plan_, batch); }
   /// On a GPU it only starts the step, and the next batch may be fed at once.
   void run(float rate, double share_of_run = 0);
-  /// Each task's in the last step, which is 0 if its batch had no label for it.
+  /// Each of `loss_names` in the last step. A task's is 0 if the batch had no label for it.
   std::vector<float> losses() const { return plan_.get(losses_); }
 
   MovingAverage& average() { return average_; }

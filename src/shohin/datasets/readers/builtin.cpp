@@ -71,9 +71,12 @@ Dataset cut_by_position(Dataset dataset) {
 Dataset read_builtin(std::string_view location) {
   if (location == "builtin:digits") return builtin_digits();
   if (location == "builtin:digit-tasks") return cut_by_position(builtin_digit_tasks());
+  if (location == "builtin:digit-scenes") return cut_by_position(builtin_digit_scenes());
   if (location == "builtin:shapes") return cut_by_position(builtin_shapes());
-  throw InputError("there is no {}; the built-in sets are builtin:digits, builtin:digit-tasks and builtin:shapes",
-                   location);
+  throw InputError(
+      "there is no {}; the built-in sets are builtin:digits, builtin:digit-tasks, builtin:digit-scenes and "
+      "builtin:shapes",
+      location);
 }
 
 }  // namespace shohin

@@ -26,6 +26,8 @@ Dataset read_builtin(std::string_view location);
 
 /// The 1,797 handwritten 8x8 digits of Alpaydin and Kaynak. See digits/README.md.
 Dataset builtin_digits();
+/// Rows of those on coloured paper, with boxes.
+Dataset builtin_digit_scenes();
 /// Renderings of lit solids, with three dense tasks.
 Dataset builtin_shapes();
 

@@ -28,6 +28,7 @@ class CudaBackend final : public Backend, public TrainingBackend {
   KernelPtr prepare(const MaximumGradient& work) const override { return std::make_shared<Job>(work); }
   KernelPtr prepare(const NormGradient& work) const override { return std::make_shared<Job>(work); }
   KernelPtr prepare(const DropMask& work) const override { return std::make_shared<Job>(work); }
+  KernelPtr prepare(const Assignment& work) const override { return std::make_shared<Job>(work); }
   KernelPtr prepare(const Update& work) const override { return std::make_shared<Job>(work); }
   KernelPtr prepare(const MatrixProduct& work) const override { return std::make_shared<Job>(work); }
 };

@@ -1,4 +1,4 @@
-// The tasks that need no chain: optimisers, dropout's masks and the warp.
+// The tasks that need no chain: optimisers, dropout's masks, the assignment of anchors and the warp.
 #include "shohin/kernels/cuda/record.h"
 #include "shohin/kernels/cuda/tasks.cuh"
 
@@ -68,9 +68,12 @@ SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
   const auto y = static_cast<float>(at.pixel);
   const auto setting = [&](WarpSetting s) { return w.settings[s * w.batch + at.image]; };
   const auto snapped = [&](float from) { return w.nearest ? std::floor(from + 0.5F) : from; };
-  const float from_x = snapped(setting(kXx) * x + setting(kXy) * y + setting(kX0));
-  const float from_y = snapped(setting(kYx) * x + setting(kYy) * y + setting(kY0));
-  const Index image = picked_image(w, at.image);
+  const auto scene = [&](int s) { return w.scenes[s * w.batch + at.image]; };
+  float from_x = snapped(setting(kXx) * x + setting(kXy) * y + setting(kX0));
+  float from_y = snapped(setting(kYx) * x + setting(kYy) * y + setting(kY0));
+  const int tile = !w.scenes ? 0 : (from_x >= scene(kSeamX) ? 1 : 0) + (from_y >= scene(kSeamY) ? 2 : 0);
+  if (tile > 0) from_x += scene(tile_setting(tile) + 1), from_y += scene(tile_setting(tile) + 2);
+  const Index image = picked_image(w, at.image, tile);
 
   float sums[kMaxImageChannels] = {};
   SHOHIN_UNROLL for (int corner = 0; corner < 4; ++corner) {
@@ -87,7 +90,13 @@ SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
   }
   const bool cut = x >= setting(kLeft) && x < setting(kRight) && y >= setting(kTop) && y < setting(kBottom);
   SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c) {
-    if (c < w.channels) w.output[c * w.batch * w.height * w.width + i] = cut ? 0 : sums[c] * w.scale[c] + w.shift[c];
+    float value = sums[c];
+    if (w.scenes && c < 3) {
+      const int row = kColours + 3 * c;
+      value = scene(row) * sums[0] + scene(row + 1) * sums[1] + scene(row + 2) * sums[2];
+      value = value < 0 ? 0 : value > 255 ? 255 : value;
+    }
+    if (c < w.channels) w.output[c * w.batch * w.height * w.width + i] = cut ? 0 : value * w.scale[c] + w.shift[c];
   }
 }
 
@@ -109,11 +118,27 @@ void record(Recorder& recorder, const DropMask& d) {
   add_task(recorder, MaskTask{d, {d.batch, d.lanes, d.pixels}}, size, footprint);
 }
 
+void record(Recorder& recorder, const Assignment& a) {
+  Footprint footprint;
+  footprint.read(a.points, 3 * a.anchors);
+  footprint.read(a.logits, a.batch * a.classes * a.anchors);
+  footprint.read(a.distances, a.batch * 4 * a.anchors);
+  footprint.read(a.truths, a.batch * 5 * a.objects);
+  for (int stage = 0; stage < a.stage; ++stage) {
+    Assignment before = a;
+    before.stage = static_cast<Assignment::Stage>(stage);
+    footprint.read(a.earlier[stage], a.batch * before.rows() * before.columns());
+  }
+  footprint.write(a.result, a.batch * a.rows() * a.columns());
+  add_task(recorder, a, a.batch * a.columns(), footprint);
+}
+
 void record(Recorder& recorder, const Warp& w) {
   const Index run = w.batch * w.height * w.width;
   Footprint footprint;
   footprint.read(w.pixels, w.images * w.height * w.width * w.channels);
   footprint.read(w.settings, kWarpSettings * w.batch);
+  footprint.read(w.scenes, kSceneSettings * w.batch);
   footprint.read(w.picks, w.batch);
   footprint.write(w.output, w.channels * run);
   add_task(recorder, WarpTask{w, {w.batch, w.lanes, w.height * w.width}, Divisor(w.width)}, run, footprint);

@@ -19,6 +19,7 @@ void record(Recorder&, const MatrixProduct&);
 void record(Recorder&, const NormCoefficients&);
 void record(Recorder&, const NormGradient&);
 void record(Recorder&, const DropMask&);
+void record(Recorder&, const Assignment&);
 void record(Recorder&, const Update&);
 void record(Recorder&, const Warp&);
 

@@ -43,12 +43,11 @@ TaskPairs gradient_agreements(const Model& model, const ImageCache& train, const
   for (const Parameter& p : model.network.parameters()) {
     if (p.trainable() && p.rank() == 4) kernels.push_back(p);
   }
-  const LabelledBatch inputs(model.preprocessing, model.tasks, recipe.batch);
+  const LabelledBatch inputs(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch, recipe.augmentation));
   std::vector<Tensors> gradients;  // [task][kernel]
   std::vector<std::vector<Tally>> tallies;
   Tensors outputs;
-  for (const Tensor& loss :
-       task_losses(model, model.network({inputs.images()}), inputs, train, recipe.label_smoothing)) {
+  for (const Tensor& loss : task_losses(model, model.network({inputs.images()}), inputs, train, recipe)) {
     std::ranges::copy_if(gradients.emplace_back(grad(loss, kernels)), std::back_inserter(outputs),
                          [](const Tensor& t) { return bool{t}; });
     tallies.emplace_back(kernels.size(), Tally{{}, std::vector<double>(gradients.size())});

@@ -50,7 +50,9 @@ class Generation {
                             {-(mean + kOptimism * deviation), outlook.log_params, outlook.log_latency},
                             outlook.seconds * (stage == Stage::brief ? options.brief_share : 1)});
     }
-    place_reference();
+    std::vector<Objectives> all = front_;
+    for (const Prospect& p : prospects_) all.push_back(p.point);
+    if (!all.empty()) reference_ = reference_beyond(all);
   }
 
   /// Takes the prospect that adds the most to the front within the time, and counts it as part of that from then on.
@@ -92,16 +94,6 @@ class Generation {
       }
     }
     return children;
-  }
-
-  /// A tenth of their range beyond the worst of the points that are worth having.
-  void place_reference() {
-    std::vector<Objectives> all = front_;
-    for (const Prospect& p : prospects_) all.push_back(p.point);
-    for (std::size_t axis = 0; axis < reference_.size() && !all.empty(); ++axis) {
-      const auto [best, worst] = std::ranges::minmax(all, {}, [&](const Objectives& point) { return point[axis]; });
-      reference_[axis] = worst[axis] + 0.1 * (worst[axis] - best[axis]) + 1e-6;
-    }
   }
 
   template <class Worth>

@@ -14,7 +14,7 @@ constexpr double kPowerWindow = 0.5;
 }  // namespace
 
 double seconds_to_measure(bool with_power) {
-  return 2 * kRounds * kRoundSeconds + (with_power ? (EnergyUse::kWindows + 3) * kPowerWindow : 0);
+  return 1.5 * kRounds * kRoundSeconds + (with_power ? (EnergyUse::kWindows + 3) * kPowerWindow : 0);
 }
 
 void measure_models(CellResult& result, const std::filesystem::path& run, const Board& board,

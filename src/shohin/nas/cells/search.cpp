@@ -106,14 +106,20 @@ std::string CellSearch::description() const {
                      CellOptions::kMethodNames.at(static_cast<std::size_t>(options_.method)), members);
 }
 
-/// For training. The rest is for measuring the models, and for scoring the best.
-double CellSearch::seconds_left(const CellResult& result) const {
+/// For the trials. The rest is for measuring the models, and for scoring the best.
+double CellSearch::seconds_for_trials(const CellResult& result) const {
   const double all = options_.evolution.seconds.value_or(session_.recipe().seconds);
   const Index models = session_.recipe().epochs > 0                   ? count(result, Stage::full) + 1
                        : options_.method == CellOptions::Method::grid ? std::ssize(space_.members())
                                                                       : options_.evolution.finalists;
-  const double reserve = 0.01 * all + static_cast<double>(models) * seconds_to_measure(has_sensors_);
-  return all - std::min(reserve, all / 2) - session_.seconds();
+  return all - std::min(0.01 * all + static_cast<double>(models) * seconds_to_measure(has_sensors_), all / 3);
+}
+
+/// Where the trainings share the time. Were later ones shorter, they would only seem worse, so there are fewer instead.
+double CellSearch::brief_seconds(const CellResult& result) const {
+  const EvolutionOptions& e = options_.evolution;
+  return seconds_for_trials(result) /
+         (static_cast<double>(e.finalists) / e.brief_share + static_cast<double>(e.briefs));
 }
 
 std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
@@ -121,13 +127,17 @@ std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
     if (result.trials.size() == space_.members().size()) return std::nullopt;
     return Proposal{space_.members().at(result.trials.size()), Stage::full};
   }
-  double overhead = options_.evolution.seconds.value_or(0) - seconds_left(result);
+  const double left = seconds_for_trials(result) - session_.seconds();
+  EvolutionOptions evolution = options_.evolution;
+  double overhead = evolution.seconds.value_or(0) - left;
   for (const CellTrial& trial : result.trials) overhead -= trial.seconds;
-  const bool has_model = std::ranges::any_of(result.trials, &CellTrial::has_model);
-  const bool is_late = session_.recipe().epochs == 0 && seconds_left(result) <= 0;
-  if (has_model && is_late) return std::nullopt;
+  const bool shares_time = session_.recipe().epochs == 0;
+  if (shares_time && count(result, Stage::brief) > 0 &&
+      session_.seconds() > brief_seconds(result) * static_cast<double>(evolution.briefs))
+    evolution.briefs = 0;
+  const bool is_late = shares_time && left <= 0;
   const std::optional<Proposal> next =
-      is_late ? std::nullopt : next_trial(space_, options_.budget, options_.evolution, result.trials, overhead);
+      is_late ? std::nullopt : next_trial(space_, options_.budget, evolution, result.trials, overhead);
   if (next || count(result, Stage::full) > 0) return next;
   // However short the time, a search without a model would help nobody.
   std::vector<CellTrial> trained = result.trials;
@@ -147,17 +157,17 @@ Recipe CellSearch::recipe_for(Stage stage, const CellResult& result) const {
     recipe.steps = std::max<Index>(1, std::lround(share * static_cast<double>(steps)));
     return recipe;
   }
-  double trainings = static_cast<double>(space_.members().size() - result.trials.size());
-  if (options_.method == CellOptions::Method::evolve) {
-    trainings = static_cast<double>(e.finalists - count(result, Stage::full));
-    if (stage == Stage::brief) trainings += e.brief_share * static_cast<double>(e.briefs - count(result, Stage::brief));
-  }
-  recipe.seconds = std::max(0.0, seconds_left(result)) * share / trainings;
+  const Index remaining = options_.method == CellOptions::Method::grid
+                              ? std::ssize(space_.members()) - std::ssize(result.trials)
+                              : e.finalists - count(result, Stage::full);
+  recipe.seconds = stage == Stage::brief ? brief_seconds(result)
+                                         : std::max(0.0, seconds_for_trials(result) - session_.seconds()) /
+                                               static_cast<double>(remaining);
   return recipe;
 }
 
 CellTrial CellSearch::attempt(const Proposal& proposal, const CellResult& result, Workshop& workshop) const {
-  const Model model = model_of(proposal.composition);
+  Model model = model_of(proposal.composition);
   const Budget& budget = options_.budget;
   const Cost cost = summarise(model.network.outputs).total;
   CellTrial trial{proposal.composition, Stage::over_budget, {cost.params, cost.macs}};
@@ -183,6 +193,7 @@ CellTrial CellSearch::attempt(const Proposal& proposal, const CellResult& result
   } catch (const std::bad_alloc&) {
     trial.failure = "out of memory";
   }
+  if (trial.has_model()) choose_thresholds(model, session_.images(kVal), session_.device());
   trial.seconds = watch.seconds();
   if (trial.has_model()) save_model(model, workshop.folder().path() / trial.model_file());
   return trial;

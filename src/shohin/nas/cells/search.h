@@ -46,7 +46,8 @@ class CellSearch {
   CellResult empty_result() const;
   CellSpace make_space() const;
   std::optional<Proposal> propose(const CellResult&) const;
-  double seconds_left(const CellResult&) const;
+  double seconds_for_trials(const CellResult&) const;
+  double brief_seconds(const CellResult&) const;
   Recipe recipe_for(CellTrial::Stage, const CellResult&) const;
   CellTrial attempt(const Proposal&, const CellResult&, Workshop&) const;
 

@@ -1,8 +1,9 @@
 #include "shohin/nn/onnx/onnx.h"
 
 #include "shohin/core/op.h"
-#include "shohin/model/cut_format.h"
+#include "shohin/model/metadata_format.h"
 #include "shohin/model/model_file.h"
+#include "shohin/nn/detection/head.h"
 #include "shohin/nn/onnx/export.h"
 #include "shohin/nn/onnx/import.h"
 
@@ -51,14 +52,30 @@ Json describe(const Model& model) {
     if (task.has_classes()) classes[task.name] = task.classes;
     kinds[task.name] = task.kind_name();
   }
-  Json json{{"architecture", model.architecture}, {"classes", classes},        {"kinds", kinds}, {"resize", "stretch"},
-            {"mean", p.normalisation.mean},       {"std", p.normalisation.std}};
+  Json json{{"architecture", model.architecture},
+            {"classes", classes},
+            {"kinds", kinds},
+            {"resize", p.letterbox ? "letterbox" : "stretch"},
+            {"mean", p.normalisation.mean},
+            {"std", p.normalisation.std}};
+  for (const Task& task : model.tasks) {
+    if (task.has_boxes()) json["suppression"][task.name] = write_suppression(task.suppression);
+  }
   json.update(write_cut(model.cut));
   return json;
 }
 
+/// The output that `decoded_boxes` was given: the last tensor with more channels and the same anchors.
+Tensor before_decoding(const Tensor& boxes) {
+  const Tensors all = ancestors({boxes});
+  const auto found = std::find_if(all.rbegin(), all.rend(), [&](const Tensor& t) {
+    return t.rank() == 3 && t.size(2) == boxes.size(2) && t.size(1) > boxes.size(1) && op_of(t) == "concat";
+  });
+  return found == all.rend() ? boxes : *found;
+}
+
 void apply_description(const Json& json, const File& file, Model& model) {
-  if (json.at("resize") != "stretch") throw InputError("its way of resizing is unknown to this version");
+  model.preprocessing.letterbox = is_letterbox(json.at("resize").get<std::string>());
   model.architecture = json.at("architecture");
   model.preprocessing.normalisation = {json.at("mean"), json.at("std")};
   model.cut = read_cut(json);
@@ -69,6 +86,10 @@ void apply_description(const Json& json, const File& file, Model& model) {
     const std::string unnamed = task.classes.empty() ? "tensor" : "classification";
     task.kind = task_kind_named(json.value("kinds", Json::object()).value(task.name, unnamed));
     if (task.kind == Task::Kind::dense_regression) task.channels = model.network.outputs[i].size(1);
+    if (task.has_boxes()) {
+      task.suppression = read_suppression(json.at("suppression").at(task.name));
+      model.network.outputs[i] = before_decoding(model.network.outputs[i]);
+    }
     model.tasks.push_back(task);
   }
   model.check();
@@ -99,7 +120,12 @@ void save_onnx(const Model& model, const std::filesystem::path& path) {
   model.check();
   onnx::Names outputs;
   for (const Task& task : model.tasks) outputs.push_back(task.name);
-  File file = onnx::export_network(model.on_one_image(), outputs);
+  Graph network = for_inference(model).on_one_image();
+  for (std::size_t t = 0; t < model.tasks.size(); ++t) {
+    if (model.tasks[t].has_boxes())
+      network.outputs[t] = decoded_boxes(network.outputs[t], outputs_for(model.tasks[t]), model.preprocessing.size);
+  }
+  File file = onnx::export_network(network, outputs);
   file.metadata["shohin"] = to_text(describe(model));
   write_file_atomically(path, encode(file));
 }

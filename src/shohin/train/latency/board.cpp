@@ -2,6 +2,7 @@
 
 #include "shohin/core/blueprint.h"
 #include "shohin/devices/cpu.h"
+#include "shohin/model/merge_branches.h"
 #include "shohin/train/benchmark.h"
 #include "shohin/train/latency/profile.h"
 
@@ -25,7 +26,7 @@ double Board::latency(const Graph& network) const {
 
 std::size_t Board::memory(const Graph& network) const {
   const DevicePtr cpu = open_inference_cpu({.threads = 1});
-  const Blueprint blueprint(cpu, network.outputs, SIZE_MAX);
+  const Blueprint blueprint(cpu, with_branches_merged(network).outputs, SIZE_MAX);
   return blueprint.shared_bytes() + blueprint.make_plan(cpu).memory_bytes();
 }
 

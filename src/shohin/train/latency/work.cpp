@@ -4,6 +4,7 @@
 
 #include "shohin/core/compilation.h"
 #include "shohin/devices/cpu.h"
+#include "shohin/model/merge_branches.h"
 
 namespace shohin {
 namespace {
@@ -74,7 +75,8 @@ StepWork describe(const Compilation& compiled, const Step& step) {
 }  // namespace
 
 std::vector<StepWork> work_of(const Graph& network) {
-  const Compilation compiled(*open_inference_cpu({.threads = 1}), network.outputs, {.overlap = false}, Binding::live);
+  const Compilation compiled(*open_inference_cpu({.threads = 1}), with_branches_merged(network).outputs,
+                             {.overlap = false}, Binding::live);
   std::vector<StepWork> steps;
   for (const std::vector<int>& wave : std::span(compiled.schedule.waves).subspan(compiled.schedule.setup_waves))
     steps.push_back(describe(compiled, compiled.program.steps[wave[0]]));

@@ -65,6 +65,13 @@ class CpuTrainingBackend final : public TrainingBackend {
                                      [d](Range channels) { fill_mask(d, channels); });
   }
 
+  KernelPtr prepare(const Assignment& a) const override {
+    return std::make_shared<LoopJob>(machine_, a.batch * a.columns(), 2 * a.batch * a.anchors * a.objects,
+                                     [a](Range r) {
+                                       for (Index i = r.first; i < r.last; ++i) compute(a, i);
+                                     });
+  }
+
   KernelPtr prepare(const Update& u) const override {
     return std::make_shared<LoopJob>(
         machine_, u.size, u.size, [u, update = simd_.update](Range r) { update(u, r.first, r.last); }, kCacheLine);

@@ -1,4 +1,6 @@
-#include "shohin/model/cut_format.h"
+#include "shohin/model/metadata_format.h"
+
+#include "shohin/model/model_file.h"
 
 namespace shohin {
 
@@ -23,6 +25,19 @@ Cut read_cut(const Json& json) {
       cut.pins[std::strtoull(keys.substr(at, kKeyDigits).c_str(), nullptr, 16)] = split;
   }
   return cut;
+}
+
+Json write_suppression(const Suppression& s) {
+  return {{"threshold", s.threshold}, {"overlap", s.overlap}, {"by_class", s.by_class}};
+}
+
+Suppression read_suppression(const Json& json) {
+  return {json.at("threshold"), json.at("overlap"), json.at("by_class")};
+}
+
+bool is_letterbox(std::string_view resize) {
+  if (resize == "letterbox" || resize == "stretch") return resize == "letterbox";
+  throw VersionError("its way of resizing is unknown to this version; use a newer Shohin");
 }
 
 }  // namespace shohin
