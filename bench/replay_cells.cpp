@@ -21,16 +21,24 @@ using Stage = CellTrial::Stage;
 
 constexpr int kSeeds = 20;
 
+/// The reference point lies a tenth of the table's range beyond its worst values, or for accuracy at 0.
+struct Scale {
+  const char* name;
+  bool logarithmic, from_zero;
+};
+constexpr Scale kScales[] = {
+    {"linear axes", false, false}, {"logarithmic axes", true, false}, {"linear, accuracy from 0", false, true}};
+
 double seconds_of(const Trials& trials) {
   double total = 0;
   for (const CellTrial& trial : trials) total += trial.seconds;
   return total;
 }
 
-/// Of the full trainings, as a share of the table's. The reference lies a tenth of the table's range beyond its worst.
-double share_of_hypervolume(const Trials& found, const Trials& table, bool logarithmic) {
+/// Of the full trainings, as a share of the table's.
+double share_of_hypervolume(const Trials& found, const Trials& table, const Scale& scale) {
   const auto points_of = [&](const Trials& trials) {
-    const auto scaled = [&](double value) { return logarithmic ? std::log(value) : value; };
+    const auto scaled = [&](double value) { return scale.logarithmic ? std::log(value) : value; };
     std::vector<Objectives> points;
     for (const CellTrial& t : trials) {
       if (t.has_model())
@@ -40,7 +48,9 @@ double share_of_hypervolume(const Trials& found, const Trials& table, bool logar
     return points;
   };
   const std::vector<Objectives> all = points_of(table);
-  return hypervolume(points_of(found), reference_beyond(all)) / hypervolume(all, reference_beyond(all));
+  Objectives reference = reference_beyond(all);
+  if (scale.from_zero) reference[0] = 0;
+  return hypervolume(points_of(found), reference) / hypervolume(all, reference);
 }
 
 Trials evolve(const Trials& full, const Trials& brief, double seconds, std::uint64_t seed) {
@@ -82,18 +92,18 @@ int main(int argc, char** argv) try {
     searches.emplace_back(evolve(full, brief, seconds, seed), search_randomly(full, seconds, seed));
 
   fmt::print("{} candidates, {:.0f} of {:.0f} s, {} seeds\n", full.size(), seconds, seconds_of(full), kSeeds);
-  for (const bool logarithmic : {false, true}) {
+  for (const Scale& scale : kScales) {
     std::vector<double> ours;
     std::vector<double> random;
     int wins = 0;
     for (const auto& [evolved, drawn] : searches)
-      wins += ours.emplace_back(share_of_hypervolume(evolved, full, logarithmic)) >
-                      random.emplace_back(share_of_hypervolume(drawn, full, logarithmic))
+      wins += ours.emplace_back(share_of_hypervolume(evolved, full, scale)) >
+                      random.emplace_back(share_of_hypervolume(drawn, full, scale))
                   ? 1
                   : 0;
-    fmt::print("{} axes: evolve {:.2f}% (worst {:.2f}%), random {:.2f}% (worst {:.2f}%); evolve wins {}\n",
-               logarithmic ? "logarithmic" : "linear", 100 * Reading::of(ours).mean, 100 * std::ranges::min(ours),
-               100 * Reading::of(random).mean, 100 * std::ranges::min(random), wins);
+    fmt::print("{}: evolve {:.2f}% (worst {:.2f}%), random {:.2f}% (worst {:.2f}%); evolve wins {}\n", scale.name,
+               100 * Reading::of(ours).mean, 100 * std::ranges::min(ours), 100 * Reading::of(random).mean,
+               100 * std::ranges::min(random), wins);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

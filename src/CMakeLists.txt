@@ -5,7 +5,8 @@ function(shohin_glob variable)
 endfunction()
 
 # All that running a trained model needs: no gradient kernels, BLAS or image decoders.
-shohin_glob(loops kernels/cpu/*.cpp devices/*.cpp core/storage.cpp core/random.cpp model/resizer.cpp model/boxes.cpp)
+shohin_glob(loops kernels/cpu/*.cpp devices/*.cpp core/storage.cpp core/random.cpp model/resizer.cpp model/frame_fitter.cpp
+            model/boxes.cpp)
 shohin_glob(graphs core/*.cpp ops/*.cpp model/*.cpp)
 shohin_glob(learning kernels/cpu/training/*.cpp devices/cpu_training.cpp nn/*.cpp nn/detection/*.cpp optim/*.cpp)
 list(REMOVE_ITEM loops ${learning})

@@ -40,5 +40,22 @@ TEST_CASE("the runtime gives the trainer's boxes in the frame's own pixels, and 
   check_status(shohin_get_detections(context.get(), nullptr, 50, &found), SHOHIN_BAD_ARGUMENT, "from 0 to 1");
 }
 
+TEST_CASE("threads that share a large frame fit it as one does") {
+  const Tensor x = input("x", {1, 3, 160, 200});
+  const Model mirror{"",
+                     {{x}, {x}},
+                     {{200, 160}, 3, {Floats(3, 0), Floats(3, 1.0F / 255)}, true},
+                     {{"pixels", {}, Task::Kind::tensor}}};
+  const ModelHandle opened = open(mirror);
+  for (const ImageSize size : {ImageSize{900, 100}, {64, 480}, {200, 90}}) {
+    const Encoded encoded(photo(size, 2), SHOHIN_RGB);
+    const ContextHandle context = context_for(opened, 3);
+    CHECK(allocations_during([&] { shohin_run_frame(context.get(), &encoded.frame); }).count == 0);
+    const Floats shared = output_for(context, encoded.frame);
+    CHECK(shared.size() == 3 * 160 * 200);
+    CHECK(shared == output_for(context_for(opened, 1), encoded.frame));
+  }
+}
+
 }  // namespace
 }  // namespace shohin::test

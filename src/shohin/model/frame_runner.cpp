@@ -17,11 +17,7 @@ std::vector<std::vector<float>> room_for(const Tensors& tensors) {
 FrameRunner::FrameRunner(std::shared_ptr<const DeployedModel> deployed, int threads)
     : deployed_(std::move(deployed)),
       network_(deployed_->make_plan(threads)),
-      resizer_(model().preprocessing, kWidestFrame),
-      batch_(model().preprocessing, 1),
-      normalise_(compile(deployed_->options().open_cpu(threads), {batch_.images})),
-      pixels_(batch_.pixels.elements()),
-      images_(batch_.images.elements()),
+      fitter_(model().preprocessing, kWidestFrame, threads > 0 ? threads : available_cores()),
       outputs_(room_for(model().network.outputs)),
       decoded_(room_for(deployed_->decoded())) {
   for (std::size_t t = 0; t < model().tasks.size(); ++t) {
@@ -29,18 +25,11 @@ FrameRunner::FrameRunner(std::shared_ptr<const DeployedModel> deployed, int thre
     if (task.has_boxes())
       box_decoders_.try_emplace(t, task, model().preprocessing.size, model().network.outputs[t].size(1));
   }
-  normalise_.set(batch_.settings, as_floats(std::vector<WarpSettings>(1)));
-  normalise_.set(batch_.pixels, pixels_);
-  normalise_.run();  // Starts the threads, which the first frame would otherwise have to.
 }
 
 void FrameRunner::run(const Frame& frame) {
   has_results_ = false;
-  resizer_.resize(frame, pixels_);
-  normalise_.set(batch_.pixels, pixels_);
-  normalise_.run();
-  normalise_.get(batch_.images, images_);
-  run(images_);
+  run(fitter_.fit(frame));
   frame_size_ = frame.size;
 }
 

@@ -3,7 +3,7 @@
 
 #include "shohin/model/boxes.h"
 #include "shohin/model/deployed_model.h"
-#include "shohin/model/resizer.h"
+#include "shohin/model/frame_fitter.h"
 
 namespace shohin {
 
@@ -35,12 +35,7 @@ class FrameRunner {
 
   std::shared_ptr<const DeployedModel> deployed_;
   Plan network_;
-  Resizer resizer_;
-  // A plan of its own, so that the network's can take raw tensors too.
-  ImageBatch batch_;
-  Plan normalise_;
-  std::vector<std::uint8_t> pixels_;
-  std::vector<float> images_;
+  FrameFitter fitter_;
   std::vector<std::vector<float>> outputs_, decoded_;
   std::map<std::size_t, BoxDecoder> box_decoders_;
   ImageSize frame_size_;

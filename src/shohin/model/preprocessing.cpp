@@ -36,7 +36,8 @@ Placement Preprocessing::place(ImageSize image) const {
 }
 
 void Preprocessing::fit(const Image& image, std::span<std::uint8_t> out) const {
-  Resizer(*this, image.size.width).resize(frame_of(image), out);
+  Resizer resizer(*this, image.size.width);
+  resizer.resize(resizer.checked(frame_of(image)), out, 0, size.height);
 }
 
 ImageBatch::ImageBatch(const Preprocessing& p, Index batch, Index held, bool with_scenes)

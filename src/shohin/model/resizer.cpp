@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "shohin/core/error.h"
 
@@ -13,6 +14,7 @@ namespace shohin {
 namespace {
 
 using Pixel = float __attribute__((vector_size(16)));  // Three components, and a lane to spare.
+using WholePixel = std::int32_t __attribute__((vector_size(16)));
 
 constexpr Index kMostBytesPerPixel = 4;
 
@@ -40,27 +42,44 @@ struct Plane {
   int halvings = 0;  // Of the number of rows.
 };
 
-/// Writes a weighted sum of rows, and returns the factor that makes it their mean. Four rows add up in 16-bit lanes,
-/// with six bits of fraction, which even SSE2 multiplies eight at a time.
-float blend_rows(const Plane& plane, const Triangle& filter, float* __restrict sums) {
-  constexpr Index kRows = 4;
-  constexpr double kOne = 65536.0 / kRows;
-  std::fill_n(sums, plane.length, 0.0F);
-  Index total = 0;
-  for (Index y = filter.first; y < filter.last; y += kRows) {
-    std::array<const std::uint8_t*, kRows> rows{};
-    std::array<std::uint16_t, kRows> weights{};
-    for (Index r = 0; r < kRows; ++r) {
-      rows[r] = plane.bytes + (std::min(y + r, filter.last - 1) >> plane.halvings) * plane.stride;
-      if (y + r < filter.last) total += weights[r] = static_cast<std::uint16_t>(kOne * filter.weight(y + r));
+constexpr Index kRowsInALane = 4;  // Add up in 16 bits, with six bits of fraction.
+constexpr Index kRowsInAPass = 8;
+
+struct WeightedRows {
+  std::array<const std::uint8_t*, kRowsInAPass> bytes;
+  std::array<std::uint16_t, kRowsInAPass> weights;
+};
+
+template <Index Count, bool Adds>
+[[gnu::always_inline]] inline void add_rows(const WeightedRows rows, Index length, float* __restrict sums) {
+  for (Index i = 0; i < length; ++i) {
+    std::array<std::uint16_t, 2> lanes{};
+    for (Index r = 0; r < Count; ++r) {
+      const auto widened = static_cast<std::uint16_t>(rows.bytes[r][i] << 8);
+      lanes[r / kRowsInALane] += static_cast<std::uint16_t>(std::uint32_t{widened} * rows.weights[r] >> 16);
     }
-    for (Index i = 0; i < plane.length; ++i) {
-      std::uint16_t sum = 0;
-      for (Index r = 0; r < kRows; ++r) {
-        const auto widened = static_cast<std::uint16_t>(rows[r][i] << 8);
-        sum += static_cast<std::uint16_t>(std::uint32_t{widened} * weights[r] >> 16);
-      }
-      sums[i] += static_cast<float>(sum);
+    sums[i] = static_cast<float>(lanes[0] + lanes[1]) + (Adds ? sums[i] : -0.0F);
+  }
+}
+
+/// Writes a weighted sum of rows, and returns the factor that makes it their mean. The sums are exact, so wider vectors
+/// change nothing but the time.
+SHOHIN_ALSO_FOR_AVX2 float blend_rows(const Plane& plane, const Triangle& filter, float* sums) {
+  Index total = 0;
+  for (Index y = filter.first; y < filter.last; y += kRowsInAPass) {
+    WeightedRows rows{};
+    for (Index r = 0; r < kRowsInAPass; ++r) {
+      rows.bytes[r] = plane.bytes + (std::min(y + r, filter.last - 1) >> plane.halvings) * plane.stride;
+      if (y + r < filter.last)
+        total += rows.weights[r] = static_cast<std::uint16_t>(65536.0 / kRowsInALane * filter.weight(y + r));
+    }
+    const Index count = filter.last - y;
+    if (y > filter.first) {
+      count <= 4 ? add_rows<4, true>(rows, plane.length, sums) : add_rows<8, true>(rows, plane.length, sums);
+    } else if (count <= 4) {
+      add_rows<4, false>(rows, plane.length, sums);
+    } else {
+      count <= 5 ? add_rows<5, false>(rows, plane.length, sums) : add_rows<8, false>(rows, plane.length, sums);
     }
   }
   return 256.0F / static_cast<float>(total);
@@ -112,12 +131,22 @@ class YuvToRgb {
 /// Rec. 601 luma.
 float grey_of(Pixel rgb) { return 0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2]; }
 
-/// The frame with its defaults filled in.
-Frame checked(Frame frame, Index widest) {
+}  // namespace
+
+Resizer::Resizer(const Preprocessing& input, Index widest)
+    : input_(input),
+      channels_(input.channels),
+      widest_(widest),
+      firsts_(input.size.width),
+      // The triangles overlap by half, and rounding may add a weight of zero at either end of each.
+      weights_(std::make_unique_for_overwrite<float[]>(2 * std::max(widest, input.size.width) + 2 * input.size.width)),
+      row_(std::make_unique_for_overwrite<float[]>(widest * kMostBytesPerPixel)) {}
+
+Frame Resizer::checked(Frame frame) const {
   const auto [width, height] = frame.size;
   if (!frame.pixels) throw InputError("the frame's pixels are null");
-  if (std::min(width, height) < 1 || width > widest)
-    throw InputError("a frame has at least one row of 1 to {} pixels, and this is {}x{}", widest, width, height);
+  if (std::min(width, height) < 1 || width > widest_)
+    throw InputError("a frame has at least one row of 1 to {} pixels, and this is {}x{}", widest_, width, height);
   if (is_yuv(frame.format) && width % 2 != 0) throw InputError("a YUV frame has an even width, not {}", width);
   if (frame.format == PixelFormat::nv12 && height % 2 != 0)
     throw InputError("an NV12 frame has an even height, not {}", height);
@@ -129,75 +158,82 @@ Frame checked(Frame frame, Index widest) {
   return frame;
 }
 
-}  // namespace
-
-Resizer::Resizer(const Preprocessing& input, Index widest)
-    : input_(input),
-      channels_(input.channels),
-      widest_(widest),
-      columns_(input.size.width),
-      // The triangles overlap by half, and rounding may add a weight of zero at either end of each.
-      weights_(std::make_unique_for_overwrite<float[]>(2 * std::max(widest, input.size.width) + 2 * input.size.width)),
-      row_(std::make_unique_for_overwrite<float[]>(widest * kMostBytesPerPixel)) {}
-
+/// Every column gets as many weights, so that the loop over them has no branch to mispredict.
 void Resizer::list_columns(Index width) {
+  if (std::exchange(listed_, {width, to_.width}) == std::pair(width, to_.width)) return;
+  taps_ = 0;
+  for (Index x = 0; x < to_.width; ++x) {
+    const Triangle filter(x, to_.width, width);
+    taps_ = std::max(taps_, filter.last - filter.first);
+  }
   float* weights = weights_.get();
   for (Index x = 0; x < to_.width; ++x) {
     const Triangle filter(x, to_.width, width);
-    columns_[x] = {filter.first, filter.last - filter.first, weights};
+    firsts_[x] = std::min(filter.first, width - taps_);
     double total = 0;
     for (Index i = filter.first; i < filter.last; ++i) total += filter.weight(i);
-    for (Index i = filter.first; i < filter.last; ++i) *weights++ = static_cast<float>(filter.weight(i) / total);
+    for (Index i = firsts_[x]; i < firsts_[x] + taps_; ++i)
+      *weights++ = i >= filter.first && i < filter.last ? static_cast<float>(filter.weight(i) / total) : 0;
   }
 }
 
 template <PixelFormat Format>
-void Resizer::resize_as(const Frame& frame, std::uint8_t* out) {
+void Resizer::resize_as(const Frame& frame, Index first, Index last, std::uint8_t* out) {
   const Index length = frame.size.width * bytes_per_pixel(Format);
   float* const chroma = row_.get() + length;
   if (bytes_per_pixel(Format) == 3) row_[length] = 0;  // The last pixel's spare lane.
   const YuvToRgb to_rgb(frame.yuv);
-  for (Index y = 0; y < to_.height; ++y, out += (input_.size.width - to_.width) * channels_) {
+  // Copies, since a store of bytes might change any member.
+  const float* const row = row_.get();
+  const auto firsts = std::span(firsts_).first(to_.width);
+  const Index taps = taps_;
+  const bool is_grey = channels_ == 1;
+  for (Index y = first; y < last; ++y, out += (input_.size.width - to_.width) * channels_) {
     const Triangle rows(y, to_.height, frame.size.height);
     const float scale = blend_rows({frame.pixels, frame.stride, length}, rows, row_.get());
     if (Format == PixelFormat::nv12) blend_rows({frame.chroma, frame.stride, length, 1}, rows, chroma);
-    for (const Column& column : std::span(columns_).first(to_.width)) {
+    const float* weights = weights_.get();
+    for (const Index column : firsts) {
       Pixel pixel{};
-      for (Index i = 0; i < column.count; ++i)
-        pixel += column.weights[i] * pixel_at<Format>(row_.get(), chroma, column.first + i);
+#pragma GCC unroll 8
+      for (Index i = 0; i < taps; ++i) pixel += *weights++ * pixel_at<Format>(row, chroma, column + i);
       pixel *= scale;
       if (is_yuv(Format)) pixel = to_rgb(pixel);
       if (Format == PixelFormat::bgr || Format == PixelFormat::bgra) pixel = Pixel{pixel[2], pixel[1], pixel[0]};
-      if (Format != PixelFormat::grey && channels_ == 1) pixel[0] = grey_of(pixel);
-      pixel += 0.5F;  // So that the conversion to bytes rounds.
-      for (Index c = 0; c < channels_; ++c) *out++ = static_cast<std::uint8_t>(pixel[c]);
+      if (Format != PixelFormat::grey && is_grey) pixel[0] = grey_of(pixel);
+      const auto rounded = __builtin_convertvector(pixel + 0.5F, WholePixel);
+      *out++ = rounded[0];
+      if (!is_grey) *out++ = rounded[1], *out++ = rounded[2];
     }
   }
 }
 
-void Resizer::resize(const Frame& given, std::span<std::uint8_t> out) {
-  const Frame frame = checked(given, widest_);
+void Resizer::resize(const Frame& frame, std::span<std::uint8_t> out, Index first, Index last) {
   using enum PixelFormat;
   constexpr std::uint8_t kPadding = 114;  // As other detectors have it.
+  const Index pitch = input_.size.width * channels_;
   const Placement place = input_.place(frame.size);
   to_ = place.size;
-  if (to_ != input_.size) std::ranges::fill(out, kPadding);
-  out = out.subspan((place.top * input_.size.width + place.left) * channels_);
+  if (to_ != input_.size) std::ranges::fill(out.subspan(first * pitch, (last - first) * pitch), kPadding);
+  // From here on, rows count from the frame's first.
+  first = std::max<Index>(first - place.top, 0);
+  last = std::min(last - place.top, to_.height);
+  if (first >= last) return;
+  std::uint8_t* const to = &out[(place.top + first) * pitch + place.left * channels_];
   if (frame.size == to_ && frame.format == (channels_ == 1 ? grey : rgb)) {
-    const Index length = to_.width * channels_;
-    for (Index y = 0; y < to_.height; ++y)
-      std::copy_n(frame.pixels + y * frame.stride, length, &out[y * input_.size.width * channels_]);
+    for (Index y = first; y < last; ++y)
+      std::copy_n(frame.pixels + y * frame.stride, to_.width * channels_, to + (y - first) * pitch);
     return;
   }
   list_columns(frame.size.width);
   switch (frame.format) {
-    case rgb: return resize_as<rgb>(frame, out.data());
-    case bgr: return resize_as<bgr>(frame, out.data());
-    case rgba: return resize_as<rgba>(frame, out.data());
-    case bgra: return resize_as<bgra>(frame, out.data());
-    case grey: return resize_as<grey>(frame, out.data());
-    case nv12: return resize_as<nv12>(frame, out.data());
-    case yuyv: return resize_as<yuyv>(frame, out.data());
+    case rgb: return resize_as<rgb>(frame, first, last, to);
+    case bgr: return resize_as<bgr>(frame, first, last, to);
+    case rgba: return resize_as<rgba>(frame, first, last, to);
+    case bgra: return resize_as<bgra>(frame, first, last, to);
+    case grey: return resize_as<grey>(frame, first, last, to);
+    case nv12: return resize_as<nv12>(frame, first, last, to);
+    case yuyv: return resize_as<yuyv>(frame, first, last, to);
   }
 }
 

@@ -7,6 +7,13 @@
 #include "shohin/model/frame.h"
 #include "shohin/model/preprocessing.h"
 
+/// For a plain loop that the compiler vectorises. The loader picks the copy that the processor runs.
+#ifdef __x86_64__
+#define SHOHIN_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
+#else
+#define SHOHIN_ALSO_FOR_AVX2
+#endif
+
 namespace shohin {
 
 /// Uses a triangle filter that widens to average what it shrinks. Every processor gives the same bytes.
@@ -15,24 +22,23 @@ class Resizer {
   /// Takes all the memory that frames of up to `widest` pixels need.
   Resizer(const Preprocessing&, Index widest);
 
-  /// Writes [height][width][channels]. Allocates nothing. Throws an InputError if the frame's fields do not agree.
-  void resize(const Frame&, std::span<std::uint8_t> out);
+  /// The frame with its defaults filled in. Throws an InputError if its fields do not agree.
+  Frame checked(Frame) const;
+  /// Of a checked frame, writes the rows from `first` up to `last` of [height][width][channels]. Allocates nothing.
+  void resize(const Frame&, std::span<std::uint8_t> out, Index first, Index last);
 
  private:
-  /// The pixels of a row that one output pixel blends.
-  struct Column {
-    Index first, count;
-    const float* weights;
-  };
-
   void list_columns(Index width);
   template <PixelFormat Format>
-  void resize_as(const Frame&, std::uint8_t* out);
+  void resize_as(const Frame&, Index first, Index last, std::uint8_t* out);
 
   Preprocessing input_;
   ImageSize to_;  // Of the frame at hand, within the input.
   Index channels_, widest_;
-  std::vector<Column> columns_;
+  // Each output pixel blends `taps_` pixels of a row, from its first on.
+  std::pair<Index, Index> listed_;  // The two widths that they are for.
+  Index taps_ = 0;
+  std::vector<Index> firsts_;
   // Left uninitialised, so that what no frame reaches never becomes resident.
   std::unique_ptr<float[]> weights_, row_;
 };

@@ -46,8 +46,9 @@ class Warp final : public Op {
     warp.images = l.node().inputs[0].size(0);
     warp.nearest = !normalisation_;
     for (Index c = 0; c < warp.channels; ++c) {
-      warp.scale[c] = normalisation_ ? 1 / (255 * normalisation_->std[c]) : 1;
-      warp.shift[c] = normalisation_ ? -normalisation_->mean[c] / normalisation_->std[c] : 0;
+      const auto [scale, shift] = normalisation_ ? normalisation_->of_bytes(c) : Normalisation::Map{1, 0};
+      warp.scale[c] = scale;
+      warp.shift[c] = shift;
     }
     l.add(l.device().backend().prepare(warp));
   }

@@ -39,6 +39,11 @@ inline constexpr Index kSceneSettings = sizeof(SceneSettings) / sizeof(float);
 struct Normalisation {
   std::vector<float> mean;
   std::vector<float> std;
+
+  struct Map {
+    float scale, shift;
+  };
+  Map of_bytes(Index channel) const { return {1 / (255 * std[channel]), -mean[channel] / std[channel]}; }
 };
 
 /// `pixels` holds bytes [batch, height, width, channels], with at most four channels, and `settings` is

@@ -57,6 +57,10 @@ Terms terms_of(const StepWork& w, double lanes, double all_weights) {
   add(w.targets, by_pixels);
   // Which cache holds the maps, and which the weights.
   add(w.read + w.written, knots(w.read + w.written, 12, 2, 6));
+  add(w.read + w.written, knots(w.arena, 15, 1, 8));
+  add(w.macs, knots(w.arena, 15, 1, 8));
+  // Channels that lie whole pages apart compete for the same lines.
+  add(std::fmod(pixels, 1024) == 0 ? 1 : 0, {w.macs, w.read, w.written});
   add(w.weights, knots(all_weights, 16, 2, 5), by_pixels);
   return terms;
 }

@@ -109,8 +109,8 @@ class Stack {
 }  // namespace
 
 Graph random_network(Random& random) {
-  const bool has_cells = random.integer(0, 3) == 0;
-  const Index height = has_cells ? spread(random, 16, 72, one_of<Index>(random, {4, 16, 32}))
+  const bool has_cells = random.integer(0, 2) == 0;
+  const Index height = has_cells ? spread(random, 20, 80, one_of<Index>(random, {4, 16, 32}))
                                  : spread(random, 24, 320, one_of<Index>(random, {8, 32}));
   const Index width = random.integer(0, 3) > 0 ? height : height / 3 * 4;
   const Tensor images = input("images", {1, one_of<Index>(random, {1, 3, 3, 3}), height, width});

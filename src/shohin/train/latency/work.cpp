@@ -53,6 +53,7 @@ StepWork describe(const Compilation& compiled, const Step& step) {
                 .height = size_or_one(shape, 2),
                 .width = size_or_one(shape, 3),
                 .written = real(elements(shape)),
+                .arena = static_cast<double>(compiled.memory.bytes[MemoryPlan::kArena]) / sizeof(float),
                 .writing_stages = real(std::ssize(step.epilogue))};
   count_slow(step.epilogue, work);
   for (const Chain& chain : step.inputs) {

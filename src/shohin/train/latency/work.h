@@ -14,6 +14,7 @@ struct StepWork {
   double height = 1, width = 1;     // Of the result.
   double taps = 1, macs = 0, weights = 0;
   double read = 0, written = 0;  // Elements. Both are 0 for a concatenation whose parts are in place.
+  double arena = 0;              // The elements that the whole plan cycles through.
   double reading_stages = 0, writing_stages = 0, slow_stages = 0;  // Of its chains. An exponential is slow.
 };
 
