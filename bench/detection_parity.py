@@ -165,13 +165,13 @@ def real_map_error(model: Path, data: Path, work: Path) -> float:
 
 def export_errors(model: Path, work: Path) -> tuple[float, float]:
     """Of the fused logits, and of the ONNX boxes in pixels and their scores."""
-    for name in ("fused.safetensors", "model.onnx"):
-        call(BUILD / "shohin", "export", model, "--out", work / name, "--json")
+    call(BUILD / "shohin", "export", model, "--out", work / "model.onnx", "--json")
+    fused = call(BUILD / "shohin", "export", model, "--bundle", work / "bundle", "--json")["model"]
     shape = call(BUILD / "shohin", "info", model, "--json")["input"]
     image = functional.interpolate(torch.randn(1, shape[1], shape[2] // 8, shape[3] // 8), shape[2:]).numpy()
     save_file({"images": image}, work / "in.safetensors")
     outputs = []
-    for i, form in enumerate((model, work / "fused.safetensors")):
+    for i, form in enumerate((model, fused)):
         call(BUILD / "shohin", "run", form, "--inputs", work / "in.safetensors", "--outputs", work / f"{i}.safetensors", "--json")
         outputs.append(torch.from_numpy(load_file(work / f"{i}.safetensors")["boxes"][0]).T.double())
     exported = torch.from_numpy(onnxruntime.InferenceSession(work / "model.onnx").run(None, {"images": image})[0][0]).T

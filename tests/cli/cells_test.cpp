@@ -34,13 +34,31 @@ TEST_CASE("a grid's front links to its models, and is rebuilt from a copy withou
 TEST_CASE("a killed search loses no finished trial") {
   const Shell shell;
   Process process(shell, kGrid + "--epochs 30 --out run");
-  REQUIRE(process.runs_until([&] { return fs::exists(shell / "run/trials.csv"); }));
+  REQUIRE(process.runs_until(
+      [&] { return fs::exists(shell / "run/trials.csv") && shell.holds("run/trials.csv", "models/"); }));
   process.stop(SIGKILL);
   const Json before = Json::parse(shell.read("run/trials.json"))["trials"][0];
   const Json resumed = shell.json("search cells --resume run");
   CHECK(resumed["trials"].size() == 4);
   CHECK(resumed["trials"][0]["seconds"] == before["seconds"]);
   CHECK(shell.json("search cells --resume run")["front"] == resumed["front"]);
+}
+
+TEST_CASE("a trial that shares a time keeps its share when it is resumed") {
+  const Shell shell;
+  Process process(shell, kGrid + "--time 2s --max-params 1500 --out run");
+  REQUIRE(process.runs_until([&] { return fs::exists(shell / "run/search/2@0-0-0.safetensors"); }));
+  process.stop(SIGTERM);
+  const Json stopped = Json::parse(shell.read("run/trials.json"))["trials"];
+  REQUIRE(stopped.size() == 4);  // The other three are over the budget.
+  CHECK(shell.json("search cells --resume run")["front"][0]["seconds"] > 0.8 * stopped[3]["seconds"].get<double>());
+}
+
+TEST_CASE(
+    "evolution finds the one network that a tight budget admits, and cuts short epochs that the time cannot hold") {
+  const Shell shell;
+  const Json result = shell.json(kSearch + "--max-params 900 --epochs 1000000 --time 0.5s");
+  CHECK(result["front"][0]["name"] == "snas:4-4-4@0-0-0");
 }
 
 TEST_CASE("a search goes on after a failed trial") {
@@ -73,6 +91,11 @@ TEST_CASE("a profile gives estimates that are labelled, and every command keeps 
     CHECK(shell.run(command + tasks + "--max-latency 0.001us") == 3);
     CHECK(shell.run(command + tasks + "--max-memory 1KB") == 3);
   }
+  shell.json("train colours --model resnet18:0.1 --size 128 --epochs 1 --out large");
+  const std::string quicker = fmt::format(" --target board.json --max-latency {:f}ms", estimate("large") * 0.7);
+  CHECK(shell.run("info large" + quicker) == 3);
+  shell.json("train colours --model large --epochs 1 --out small" + quicker);
+  CHECK(shell.json("info small" + quicker)["input"][2] < 128);
   CHECK(shell.run(kSearch + "--max-latency 0.001us --out none") == 3);
   CHECK(!fs::exists(shell / "none"));
   shell.check_bad_call("profile", "never overwrites");

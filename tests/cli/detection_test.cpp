@@ -82,6 +82,12 @@ TEST_CASE("a detector learns, and every way of running it gives the same boxes i
   const Json tuned = shell.json("train other --model run --size 64 --epochs 15 --threads 1 --out tuned");
   CHECK(shell.holds("stderr", "pretrained, with a new head"));
   CHECK(tuned["metrics"]["boxes"]["map50"] > 0.8);
+  shell.json("export run --out copy.safetensors");
+  for (const std::string start : {"--model model.onnx", "--weights copy.safetensors"})
+    shell.json("train other --epochs 1 --size 64 " + start);
+  shell.check_bad_call("eval model.onnx squares --size 96", "size built in");
+  shell.json("export run --bundle board");
+  CHECK(shell.json("info board/model.safetensors")["macs"] == shell.json("info run")["fused_macs"]);
   shell.check_bad_call("train colours --model run", "has no boxes");
 }
 

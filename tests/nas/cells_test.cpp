@@ -110,7 +110,7 @@ TEST_CASE("evolution keeps to its counts and its budget, tries nothing twice, an
   const Budget budget{.params = 20'000};
   const std::vector<CellTrial> trials = evolve(budget);
   CHECK(std::ranges::count(trials, Stage::brief, &CellTrial::stage) == 24);
-  CHECK(std::ranges::count(trials, Stage::full, &CellTrial::stage) == 8);
+  CHECK(std::ranges::count(trials, Stage::full, &CellTrial::stage) == 10);
   std::set<std::pair<Composition, Stage>> tried;
   for (const CellTrial& trial : trials) CHECK(tried.emplace(trial.composition, trial.stage).second);
   const std::vector<CellTrial> front = CellResult{.trials = trials}.front();

@@ -6,9 +6,7 @@
 
 namespace shohin::cli {
 
-/// Declares --target.
-void declare_target(Parser&, Board&);
-/// Declares that and --max-params, --max-macs, --max-latency and --max-memory.
+/// Declares --max-params, --max-macs, --max-latency, --max-memory and --target.
 void declare_budget(Parser&, Budget&);
 
 }  // namespace shohin::cli

@@ -93,7 +93,7 @@ fs::path write_bundle(const Model& model, const DevicePtr& trainer, const fs::pa
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
     throw InputError("{} already exists; give --bundle a new or an empty folder", folder.string());
   const Bytes runtime = read_runtime(architecture);
-  const Bytes file = encode(model);
+  const Bytes file = encode(for_inference(model));
   DeployedModel(file, {}).make_plan(1);  // What the runtime would refuse is better refused here than on the board.
   const Bytes answers = self_test_data(model, trainer);
   std::string makefile(as_text(kBundleMakefile));

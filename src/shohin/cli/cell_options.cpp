@@ -49,7 +49,7 @@ CellArguments::CellArguments(Parser& p) : parser_(p) {
            "Drops depths that have this many parameters at the most channels. Default: 3.3M");
   p.option("--briefs", evolution.briefs, whole(1, 500),
            "Brief trainings. Default: 24, or as many as fit if both --epochs and --time are given");
-  p.option("--finalists", evolution.finalists, whole(1, 100), "Full trainings. Default: 8, or likewise");
+  p.option("--finalists", evolution.finalists, whole(1, 100), "Full trainings. Default: 10, or likewise");
   p.option("--brief-share", evolution.brief_share, real(0.001, 1),
            "A brief training's share of a full one. Default: a sixth");
   p.option("--preset", preset_, choice({"paper"}), "The published grid and recipe, where you give no others");
@@ -76,8 +76,10 @@ CellOptions CellArguments::options(TrainRequest& request) const {
 
   EvolutionOptions& e = o.evolution;
   e.seed = wishes.seed;
+  const std::size_t members =
+      o.space == Space::paper ? paper_grid().size() : grid(o.rule, [](const Composition&) { return 0; }).size();
   wishes.trainings = o.method == Method::grid
-                         ? static_cast<double>(paper_grid().size())
+                         ? static_cast<double>(std::max<std::size_t>(1, members))
                          : static_cast<double>(e.finalists) + e.brief_share * static_cast<double>(e.briefs);
   if (wishes.epochs && wishes.seconds) {
     e.seconds = std::exchange(wishes.seconds, std::nullopt);

@@ -12,11 +12,13 @@ void info_command(Arguments arguments) {
                 "  shohin info mobilenet:0.25 --size 64 --classes 100\n"
                 "  shohin info runs/1 --json");
   NetworkOptions options(parser);
-  Board board;
-  declare_target(parser, board);
+  Budget budget;
+  const Board& board = budget.board;
+  declare_budget(parser, budget);
   parser.parse(arguments);
 
   const Graph network = options.open();
+  budget.require(network, options.name(), "choose a narrower network or a smaller --size");
   const auto [layers, total] = summarise(network.outputs);
   const Cost fused = fused_cost(network);
   const auto working_bytes =

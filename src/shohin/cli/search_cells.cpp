@@ -59,6 +59,8 @@ void search_cells_command(Arguments arguments) {
   RunPlace place(parser);
   parser.parse(arguments);
   TrainRequest request = train_options.request();
+  if (lists && (parser.word_of("--out") || parser.word_of("--resume")))
+    throw InputError("--list writes no run; leave out --out and --resume");
   if (!lists) place.check(request);
   const CellOptions options = cell_arguments.options(request);
 

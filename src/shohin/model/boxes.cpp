@@ -42,11 +42,12 @@ BoxDecoder::BoxDecoder(const Task& task, ImageSize size, Index channels)
 void BoxDecoder::find_candidates(std::span<const float> logits, float threshold) {
   const Index anchors = std::ssize(best_logits_);
   const float least = std::log(threshold / (1 - threshold));
-  // Few anchors pass, so a first pass that vectorises rules out the rest. It keeps a NaN.
+  // Few anchors pass, so a first pass that vectorises rules out the rest.
   float* const best = best_logits_.data();
   std::copy_n(logits.begin(), anchors, best);
   for (const float* row = logits.data() + anchors; row != logits.data() + logits.size(); row += anchors) {
-    for (Index a = 0; a < anchors; ++a) best[a] = best[a] < row[a] ? row[a] : best[a];
+    for (Index a = 0; a < anchors; ++a)
+      best[a] = (best[a] < row[a] ? row[a] : best[a]) + 0 * row[a];  // The product keeps a NaN.
   }
   require_finite(best_logits_);
   candidates_.clear();

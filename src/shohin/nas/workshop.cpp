@@ -29,7 +29,7 @@ Workshop::Workshop(const Session& session, const RunFolder& folder, SearchObserv
       meter_(energy),
       earlier_(load_cost(place() / kCostFile)) {}
 
-void Workshop::train(const std::string& name, const Model& model, const Recipe& recipe, Index images_to_score) {
+double Workshop::train(const std::string& name, const Model& model, const Recipe& recipe, Index images_to_score) {
   const ImageCache images = session_.images(kTrain).with_tasks(model.tasks);
   const ImageCache no_val({}, model.preprocessing, model.tasks);
   Trainer trainer(model, {images, no_val, images_to_score}, recipe, session_.device());
@@ -47,6 +47,7 @@ void Workshop::train(const std::string& name, const Model& model, const Recipe& 
     save();
   }
   trainer.keep_result();
+  return trainer.epochs().back().seconds;
 }
 
 Scores Workshop::validate(const Model& model) const {

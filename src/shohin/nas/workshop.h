@@ -34,8 +34,8 @@ class Workshop {
   void announce(const std::string& what) const { observer_.on_stage(what); }
 
   /// Trains a model for some of the session's tasks, which may repeat. `name` must suit a file. Throws SearchStopped.
-  /// A time limit leaves room to score this many images.
-  void train(const std::string& name, const Model&, const Recipe&, Index images_to_score = 0);
+  /// A time limit leaves room to score this many images. Returns the seconds that it took, in all sittings.
+  double train(const std::string& name, const Model&, const Recipe&, Index images_to_score = 0);
   /// Its scores on `val`.
   Scores validate(const Model&) const;
 

@@ -105,7 +105,7 @@ Model ModelSource::open(const ModelSettings& settings) const {
 Model ModelSource::load(const ModelSettings& settings, const DevicePtr& device) const {
   Model model = completed(open(settings), settings, name);
   if (zoo) settle_statistics(model, device);
-  return for_inference(model);
+  return model;
 }
 
 Model ModelSource::load_trained(const ModelSettings& settings) const {

@@ -34,7 +34,7 @@ struct ModelSource {
   /// Ready to run. A zoo network's batch norms get the statistics of noise, without which its activations would fade
   /// to nothing.
   Model load(const ModelSettings&, const DevicePtr&) const;
-  /// Ready to run. Throws an InputError for a zoo name, which has no trained weights.
+  /// Ready to run, in the form that does so fastest. Throws an InputError for a zoo name, which has no trained weights.
   Model load_trained(const ModelSettings& = {}) const;
 };
 

@@ -78,24 +78,28 @@ ImageSize choose_detection_size(const Circumstances& c) {
                 kStrides.back());
 }
 
-NetworkChoice fit_to_budget(const Wishes& wishes, const Circumstances& c, const NetworkChoice& first, Index channels) {
+NetworkChoice fit_to_budget(const Wishes& wishes, const Circumstances& c, const NetworkChoice& first,
+                            const NetworkBuilder& build) {
   const Budget& budget = wishes.budget;
   if (!budget.is_set()) return first;
   const std::vector<NetworkChoice> rungs =
       ladder(first, !wishes.model && !wishes.weights, !wishes.size && budget.needs_board(),
              c.has_boxes() ? kStrides.back() : 8);
   const double growth = 1 + wishes.growth_per_task * static_cast<double>(c.tasks.size() - 1);
-  const auto is_too_large = [&](const NetworkChoice& rung) {
-    const ZooNetwork zoo = find_in_zoo(rung.name, read_genotype).value();
-    return growth * budget.load(new_network(zoo, {rung.size, channels}, c.tasks)) > 1;
+  return *std::partition_point(rungs.begin(), rungs.end() - 1,
+                               [&](const NetworkChoice& rung) { return growth * budget.load(build(rung)) > 1; });
+}
+
+NetworkBuilder from_zoo(const std::vector<Task>& tasks, Index channels) {
+  return [=](const NetworkChoice& choice) {
+    return new_network(find_in_zoo(choice.name, read_genotype).value(), {choice.size, channels}, tasks);
   };
-  return *std::partition_point(rungs.begin(), rungs.end() - 1, is_too_large);
 }
 
 NetworkChoice choose_network(const Wishes& wishes, const Circumstances& c) {
   const ImageSize size = wishes.size.value_or(choose_size(wishes, c));
   return fit_to_budget(wishes, c, {wishes.model ? *wishes.model : choose_name(wishes, c, size), size},
-                       c.survey.channels);
+                       from_zoo(c.tasks, c.survey.channels));
 }
 
 }  // namespace shohin

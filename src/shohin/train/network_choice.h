@@ -16,8 +16,12 @@ ImageSize choose_detection_size(const Circumstances&);
 /// What suits the data and the time, made smaller until the budget admits it, or as far as it goes.
 NetworkChoice choose_network(const Wishes&, const Circumstances&);
 
-/// The last part of that, for images of this many channels. It narrows only a network that nobody chose, and shrinks
-/// the images only for latency or memory.
-NetworkChoice fit_to_budget(const Wishes&, const Circumstances&, const NetworkChoice&, Index channels);
+/// Records a choice on one image, with heads for the tasks.
+using NetworkBuilder = std::function<Graph(const NetworkChoice&)>;
+NetworkBuilder from_zoo(const std::vector<Task>&, Index channels);
+
+/// The last part of `choose_network`. It narrows only a network that nobody chose, and shrinks the images only for
+/// latency or memory.
+NetworkChoice fit_to_budget(const Wishes&, const Circumstances&, const NetworkChoice&, const NetworkBuilder&);
 
 }  // namespace shohin

@@ -40,7 +40,7 @@ void wish_as_the_cell_paper(Wishes& w) {
 
 void wish_as_the_detection_paper(Wishes& w) {
   if (!w.seconds) fill(w.epochs, 100);
-  fill(w.size, {640, 640});
+  const ImageSize size = w.size.emplace(w.size.value_or(ImageSize{640, 640}));
   fill(w.batch, 16);
   fill(w.rate, 5e-4F);
   fill(w.warmup, 0.03);
@@ -50,7 +50,7 @@ void wish_as_the_detection_paper(Wishes& w) {
   fill(w.loss_gains, kPublishedGains);
   fill(w.nms_by_class, true);
   fill(w.nms_overlap, 0.7F);
-  fill(w.augmentation, {.shift = 64, .zoom = 50, .colour = 15, .mosaic = true});
+  fill(w.augmentation, {.shift = std::min(size.width, size.height) / 10, .zoom = 50, .colour = 15, .mosaic = true});
 }
 
 void wish_as_the_paper_of_model(Wishes& w) {

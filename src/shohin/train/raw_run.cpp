@@ -54,7 +54,7 @@ Safetensors run_raw(const ModelSource& source, Safetensors inputs, const DeviceP
   if (images.rank() != 4)
     throw InputError("the images must be [batch, channels, height, width], not {}", to_string(images.shape()));
   const ModelSettings settings{.size = ImageSize{images.size(3), images.size(2)}, .classes = classes};
-  const Model model = source.zoo ? source.load(settings, device) : source.open(settings);  // As it was saved.
+  const Model model = source.load(settings, device);
   return run_graph({{images}, model.network({images})}, names_of(model.tasks), inputs, device);
 }
 

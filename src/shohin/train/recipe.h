@@ -17,9 +17,9 @@ namespace shohin {
 inline constexpr std::array kOptimizerNames{"sgd", "adam", "adamw"};  // In the order of their enum.
 
 struct Recipe {
-  Index epochs = 0;    // If 0, the run lasts
-  double seconds = 0;  // this long, loading and scoring included.
-  Index steps = 0;     // If positive, it stands for both.
+  Index epochs = 0;
+  Index steps = 0;     // If positive, it stands for the epochs.
+  double seconds = 0;  // Loading and scoring included. If there are epochs or steps too, whichever is less holds.
   Index batch = 64;
   OptimizerOptions optimizer;
   RateSchedule schedule;

@@ -52,7 +52,7 @@ Start::Start(const Wishes& wishes, const Normalisation& given) : wishes_(wishes)
 
 Model Start::finish(const Circumstances& c) {
   keeps_heads_ = names_its_classes_ && select_known(c.tasks);
-  if (keeps_heads_) return model_;
+  if (keeps_heads_) return within_budget(c);
   Preprocessing& p = model_.preprocessing;
   if (trained_) {
     adapt_trained(c);
@@ -61,7 +61,7 @@ Model Start::finish(const Circumstances& c) {
     build_from_zoo(c.tasks);
     const Index macs = summarise(model_.network.outputs).total.macs;
     p.size = wishes_.size.value_or(tuning_size(c, macs));
-    p.size = fit_to_budget(wishes_, c, {model_.architecture, p.size}, p.channels).size;
+    p.size = fit_to_budget(wishes_, c, {model_.architecture, p.size}, from_zoo(c.tasks, p.channels)).size;
     build_from_zoo(c.tasks);  // Dense heads depend on the size.
     checkpoint_->load_into(model_.network);
   } else {
@@ -82,7 +82,25 @@ Model Start::finish(const Circumstances& c) {
   if (trained_ || checkpoint_) new_head_ = head_of(model_.network);
   if (trained_) std::erase_if(new_head_, [&](const Parameter& known) { return std::ranges::count(before, known) > 0; });
   model_.tasks = c.tasks;
-  return model_;
+  return trained_ ? within_budget(c) : model_;
+}
+
+/// A trained network can only be given smaller images.
+Model Start::within_budget(const Circumstances& c) const {
+  const auto at = [&](const NetworkChoice& choice) {
+    Model model = model_;
+    model.preprocessing.size = choice.size;
+    model.network = model.on_one_image();
+    model.check();
+    return model;
+  };
+  if (!wishes_.budget.needs_board()) return model_;
+  try {
+    return at(fit_to_budget(wishes_, c, {"", model_.preprocessing.size},
+                            [&](const NetworkChoice& choice) { return at(choice).network; }));
+  } catch (const InputError&) {
+    return model_;  // It has its size built in.
+  }
 }
 
 /// If the model has all these tasks and their classes, leaves it with just those, in this order.

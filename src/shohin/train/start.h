@@ -26,6 +26,7 @@ class Start {
  private:
   bool select_known(const std::vector<Task>&);
   void build_from_zoo(const std::vector<Task>&);
+  Model within_budget(const Circumstances&) const;
   ImageSize tuning_size(const Circumstances&, Index macs) const;
   void adapt_trained(const Circumstances&);
 

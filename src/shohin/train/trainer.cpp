@@ -56,15 +56,15 @@ std::uint64_t Trainer::digest_of_data() const { return 3 * data_.train.digest() 
 
 double Trainer::fraction(double steps_ahead) const {
   const auto steps = static_cast<double>(state_.steps);
-  if (const Index all = recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * batcher_.steps_per_epoch())
-    return (steps + steps_ahead) / static_cast<double>(all);
-  if (state_.steps == 0) return 0;
+  const Index all = recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * batcher_.steps_per_epoch();
+  const double by_steps = all > 0 ? (steps + steps_ahead) / static_cast<double>(all) : 0;
+  if (state_.steps == 0 || (all > 0 && recipe_.seconds == 0)) return by_steps;
   // Scoring an image takes about a third as long as training on it.
   const double per_step = state_.step_seconds / steps;
   const Index batches = (data_.val.size() + data_.images_to_score) / recipe_.batch + kBatchesToMeasure;
   const double scoring = per_step / 3 * static_cast<double>(batches);
   const double available = std::max(recipe_.seconds - scoring, recipe_.seconds / 2);
-  return available > 0 ? (seconds() + steps_ahead * per_step) / available : 1;
+  return available > 0 ? std::max(by_steps, (seconds() + steps_ahead * per_step) / available) : 1;
 }
 
 void Trainer::step(Observer& observer) {

@@ -52,7 +52,10 @@ class Generation {
     }
     std::vector<Objectives> all = front_;
     for (const Prospect& p : prospects_) all.push_back(p.point);
-    if (!all.empty()) reference_ = reference_beyond(all);
+    // Measured from the worst of all, every front would look flat, and only the tiniest networks would count.
+    std::vector<Objectives> worth_having;
+    for (const std::size_t i : pareto_front(all)) worth_having.push_back(all[i]);
+    if (!all.empty()) reference_ = reference_beyond(worth_having);
   }
 
   /// Takes the prospect that adds the most to the front within the time, and counts it as part of that from then on.
@@ -69,6 +72,10 @@ class Generation {
 
   std::optional<Prospect> take_most_accurate(double seconds) {
     return take(seconds, [](const Prospect& p) { return -p.point[0]; });
+  }
+
+  void drop_smaller_than(double work) {
+    std::erase_if(prospects_, [&](const Prospect& p) { return rough_work(p.composition) < work; });
   }
 
  private:
@@ -115,6 +122,21 @@ class Generation {
   std::vector<Objectives> front_;
   Objectives reference_{0, 0, 0};
 };
+
+/// A large network starts slowly, so brief trainings underrate it, and no forecast can know by how much. So the full
+/// ones go up in size until that stops paying.
+std::optional<Prospect> next_larger(Generation generation, std::span<const CellTrial> trials) {
+  constexpr double kGrowth = 2.5;
+  const Stage stage = std::ranges::count(trials, Stage::full, &CellTrial::stage) > 0 ? Stage::full : Stage::brief;
+  const CellTrial& best =
+      *std::ranges::max_element(trials, {}, [&](const CellTrial& t) { return std::pair(t.stage == stage, t.merit); });
+  const double work = rough_work(best.composition);
+  if (std::ranges::any_of(
+          trials, [&](const CellTrial& t) { return t.stage == Stage::full && rough_work(t.composition) > work; }))
+    return std::nullopt;
+  generation.drop_smaller_than(kGrowth * work);
+  return generation.take_most_accurate(INFINITY);
+}
 
 /// Plans all the full trainings that remain, and starts with the most accurate. Were the cheap ones first, no time
 /// might be left for that.
@@ -164,9 +186,11 @@ std::optional<Proposal> next_trial(const CellSpace& space, const Budget& budget,
   const Index places = options.finalists - count(Stage::full);
   if (places <= 0) return std::nullopt;
   Generation generation(space, budget, options, trials, Stage::full);
+  const bool may_climb = !options.seconds && !trials.empty() && places > options.finalists / 2;
+  std::optional<Prospect> best = may_climb ? next_larger(generation, trials) : std::nullopt;
   // The last place goes to the model that the search hands over.
-  const auto best =
-      places == 1 ? generation.take_most_accurate(all - spent) : next_finalist(generation, places, all - spent);
+  if (!best)
+    best = places == 1 ? generation.take_most_accurate(all - spent) : next_finalist(generation, places, all - spent);
   return best ? std::optional(Proposal{best->composition, Stage::full}) : std::nullopt;
 }
 

@@ -10,8 +10,8 @@
 namespace shohin {
 
 struct EvolutionOptions {
-  Index briefs = 24, finalists = 8;  // The most trainings of each length.
-  double brief_share = 1.0 / 6;      // Of a full training.
+  Index briefs = 24, finalists = 10;  // The most trainings of each length.
+  double brief_share = 1.0 / 6;       // Of a full training.
   /// For all trainings, where they differ in length. It then counts the gain of each for its time.
   std::optional<double> seconds;
   std::uint64_t seed = 0;

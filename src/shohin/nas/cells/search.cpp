@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "shohin/core/host.h"
 #include "shohin/model/model_file.h"
@@ -21,8 +22,35 @@ Index count(const CellResult& result, Stage stage) {
   return std::ranges::count(result.trials, stage, &CellTrial::stage);
 }
 
-std::string checkpoint_name(const Composition& c, Stage stage) {
-  return c.to_string() + (stage == Stage::brief ? "-brief" : "");
+bool has_tried(const CellResult& result, const Composition& c) {
+  return std::ranges::count(result.trials, c, &CellTrial::composition) > 0;
+}
+
+std::string checkpoint_name(const CellTrial& t) {
+  return t.composition.to_string() + (t.stage == Stage::brief ? "-brief" : "");
+}
+
+/// What another composition may well be spared ends only this trial.
+void noting_failure(CellTrial& trial, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::range_error& divergence) {
+    trial.failure = divergence.what();
+  } catch (const MemoryError& error) {
+    trial.failure = error.what();
+  } catch (const std::bad_alloc&) {
+    trial.failure = "out of memory";
+  }
+  if (!trial.failure.empty()) trial.merit.reset();
+}
+
+std::string line_about(const CellTrial& t, const CellResult& result) {
+  const std::string outcome =
+      t.merit ? fmt::format("{} {:.2f}% in {:.0f} s", result.metric, 100 * *t.merit, t.seconds) : t.failure;
+  return fmt::format("{:<12}{:<24}{:>10} parameters  {:>10}  {}",
+                     CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)), result.name_of(t),
+                     fmt::group_digits(t.demands.params),
+                     t.demands.seconds > 0 ? fmt::format("{:.3f} ms", 1e3 * t.demands.seconds) : "", outcome);
 }
 
 Genotype open_genotype(const std::string& name) {
@@ -62,14 +90,17 @@ Model CellSearch::model_of(const Composition& composition) const {
   return model;
 }
 
+Composition CellSearch::least() const {
+  std::vector<Composition> all = space_.members();
+  if (all.empty()) return {{4, 4, 4}, {0, 0, 0}};
+  std::ranges::stable_sort(all, {}, rough_work);
+  const auto found =
+      std::ranges::find_if(all, [&](const Composition& c) { return options_.budget.admits(model_of(c).network); });
+  return found != all.end() ? *found : all[0];
+}
+
 void CellSearch::require_budget() const {
-  if (!options_.budget.is_set()) return;
-  std::vector<Composition> least = space_.members();
-  if (least.empty()) least = {{{4, 4, 4}, {0, 0, 0}}};
-  std::ranges::sort(least, {}, rough_work);
-  if (std::ranges::any_of(least, [&](const Composition& c) { return options_.budget.admits(model_of(c).network); }))
-    return;
-  const Model model = model_of(least[0]);
+  const Model model = model_of(least());
   options_.budget.require(model.network, model.architecture,
                           "choose a smaller --size, or a space with smaller networks");
 }
@@ -124,8 +155,13 @@ double CellSearch::brief_seconds(const CellResult& result) const {
 
 std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
   if (options_.method == CellOptions::Method::grid) {
-    if (result.trials.size() == space_.members().size()) return std::nullopt;
-    return Proposal{space_.members().at(result.trials.size()), Stage::full};
+    const auto next =
+        std::ranges::find_if(space_.members(), [&](const Composition& c) { return !has_tried(result, c); });
+    return next != space_.members().end() ? std::optional(Proposal{*next, Stage::full}) : std::nullopt;
+  }
+  // Under a tight budget, the search must start from something that fits.
+  if (!result.trials.empty() && count(result, Stage::over_budget) == std::ssize(result.trials)) {
+    if (const Composition smallest = least(); !has_tried(result, smallest)) return Proposal{smallest, Stage::brief};
   }
   const double left = seconds_for_trials(result) - session_.seconds();
   EvolutionOptions evolution = options_.evolution;
@@ -135,7 +171,7 @@ std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
   if (shares_time && count(result, Stage::brief) > 0 &&
       session_.seconds() > brief_seconds(result) * static_cast<double>(evolution.briefs))
     evolution.briefs = 0;
-  const bool is_late = shares_time && left <= 0;
+  const bool is_late = (shares_time || evolution.seconds) && left <= 0;
   const std::optional<Proposal> next =
       is_late ? std::nullopt : next_trial(space_, options_.budget, evolution, result.trials, overhead);
   if (next || count(result, Stage::full) > 0) return next;
@@ -148,55 +184,69 @@ std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
                                : std::nullopt;
 }
 
-Recipe CellSearch::recipe_for(Stage stage, const CellResult& result) const {
+/// 0 is no limit.
+double CellSearch::seconds_for(Stage stage, const CellResult& result) const {
+  constexpr double kInstant = 1e-3;
   const EvolutionOptions& e = options_.evolution;
-  Recipe recipe = session_.recipe();
-  const double share = stage == Stage::brief ? e.brief_share : 1;
-  if (recipe.epochs > 0) {
-    const Index steps = recipe.epochs * (session_.images(kTrain).size() / recipe.batch);
-    recipe.steps = std::max<Index>(1, std::lround(share * static_cast<double>(steps)));
-    return recipe;
-  }
+  const double left = std::max(kInstant, seconds_for_trials(result) - session_.seconds());
+  // A training of so many epochs is cut short only where it would take the time of all the others.
+  if (session_.recipe().epochs > 0) return !e.seconds ? 0 : stage == Stage::brief ? left / 8 : left;
+  if (stage == Stage::brief) return brief_seconds(result);
   const Index remaining = options_.method == CellOptions::Method::grid
                               ? std::ssize(space_.members()) - std::ssize(result.trials)
                               : e.finalists - count(result, Stage::full);
-  recipe.seconds = stage == Stage::brief ? brief_seconds(result)
-                                         : std::max(0.0, seconds_for_trials(result) - session_.seconds()) /
-                                               static_cast<double>(remaining);
-  return recipe;
+  return left / static_cast<double>(remaining);
 }
 
-CellTrial CellSearch::attempt(const Proposal& proposal, const CellResult& result, Workshop& workshop) const {
-  Model model = model_of(proposal.composition);
+CellTrial CellSearch::appraise(const Proposal& proposal, const CellResult& result) const {
   const Budget& budget = options_.budget;
-  const Cost cost = summarise(model.network.outputs).total;
-  CellTrial trial{proposal.composition, Stage::over_budget, {cost.params, cost.macs}};
-  if (budget.load(trial.demands) > 1) return trial;
-  const auto earlier = std::ranges::find(result.trials, proposal.composition, &CellTrial::composition);
-  trial.demands = earlier != result.trials.end() ? earlier->demands
-                                                 : Demands{cost.params, cost.macs, budget.board.latency(model.network),
-                                                           budget.board.memory(model.network)};
-  if (budget.load(trial.demands) > 1) return trial;
+  CellTrial trial{proposal.composition, proposal.stage};
+  if (const auto known = std::ranges::find(result.trials, trial.composition, &CellTrial::composition);
+      known != result.trials.end()) {
+    trial.demands = known->demands;
+    return trial;
+  }
+  noting_failure(trial, [&] {
+    const Graph network = model_of(trial.composition).network;
+    const Cost cost = summarise(network.outputs).total;
+    trial.demands = {cost.params, cost.macs};
+    if (budget.load(trial.demands) <= 1)
+      trial.demands = {cost.params, cost.macs, budget.board.latency(network), budget.board.memory(network)};
+    if (budget.load(trial.demands) > 1) trial.stage = Stage::over_budget;
+  });
+  return trial;
+}
 
-  trial.stage = proposal.stage;
-  const Stopwatch watch;
-  try {
-    workshop.train(checkpoint_name(trial.composition, trial.stage), model, recipe_for(trial.stage, result),
-                   session_.images(kVal).size());
+void CellSearch::train(CellTrial& trial, Workshop& workshop) const {
+  const ImageCache& val = session_.images(kVal);
+  Recipe recipe = session_.recipe();
+  recipe.seconds = std::exchange(trial.seconds, 0);
+  if (const Index steps = recipe.epochs * (session_.images(kTrain).size() / recipe.batch);
+      steps > 0 && trial.stage == Stage::brief)
+    recipe.steps = std::max<Index>(1, std::lround(options_.evolution.brief_share * static_cast<double>(steps)));
+  noting_failure(trial, [&] {
+    Model model = model_of(trial.composition);
+    trial.seconds = workshop.train(checkpoint_name(trial), model, recipe, val.size());
+    const Stopwatch watch;
     trial.merit = workshop.validate(model).merit();
+    trial.seconds += watch.seconds();
     if (std::isnan(*trial.merit))
       throw InputError("the search chooses on val, which has no labels; raise --val-fraction");
-  } catch (const std::range_error& divergence) {
-    trial.failure = divergence.what();
-  } catch (const MemoryError& error) {
-    trial.failure = error.what();
-  } catch (const std::bad_alloc&) {
-    trial.failure = "out of memory";
-  }
-  if (trial.has_model()) choose_thresholds(model, session_.images(kVal), session_.device());
-  trial.seconds = watch.seconds();
-  if (trial.has_model()) save_model(model, workshop.folder().path() / trial.model_file());
-  return trial;
+    if (!trial.has_model()) return;
+    choose_thresholds(model, val, session_.device());
+    save_model(model, workshop.folder().path() / trial.model_file());
+  });
+}
+
+/// The last of the result's trials is then the next to train, unless it has ended already.
+bool CellSearch::begin_trial(CellResult& result) const {
+  if (!result.trials.empty() && result.trials.back().is_under_way()) return true;
+  const std::optional<Proposal> proposal = propose(result);
+  if (!proposal) return false;
+  CellTrial trial = appraise(*proposal, result);
+  if (trial.is_under_way()) trial.seconds = seconds_for(trial.stage, result);
+  result.trials.push_back(trial);
+  return true;
 }
 
 CellResult CellSearch::run(Workshop& workshop) const {
@@ -204,15 +254,21 @@ CellResult CellSearch::run(Workshop& workshop) const {
   CellResult result = folder.has(kCellResultFile) ? load_result(folder.path()) : empty_result();
   if (folder.has(RunFolder::kModelFile)) return result;
   std::filesystem::create_directory(folder / RunFolder::kModelsFolder);
-  while (const std::optional<Proposal> proposal = propose(result)) {
-    const CellTrial& t = result.trials.emplace_back(attempt(*proposal, result, workshop));
+  if (options_.method == CellOptions::Method::grid && options_.budget.is_set() && result.trials.empty()) {
+    for (const Composition& member : space_.members()) {  // So that the others share all the time.
+      if (const CellTrial t = appraise({member, Stage::full}, result); t.stage == Stage::over_budget)
+        result.trials.push_back(t);
+    }
+  }
+  while (begin_trial(result)) {
+    CellTrial& trial = result.trials.back();
+    if (trial.is_under_way()) {
+      save_result(result, folder.path());
+      train(trial, workshop);
+    }
     save_result(result, folder.path());
-    workshop.forget(checkpoint_name(t.composition, t.stage));
-    const std::string outcome =
-        t.merit ? fmt::format("{} {:.2f}% in {:.0f} s", result.metric, 100 * *t.merit, t.seconds) : t.failure;
-    workshop.announce(fmt::format("{:<12}{:<24}{:>10} parameters  {:7.3f} ms  {}",
-                                  CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)), result.name_of(t),
-                                  fmt::group_digits(t.demands.params), 1e3 * t.demands.seconds, outcome));
+    workshop.forget(checkpoint_name(trial));
+    workshop.announce(line_about(trial, result));
     if (workshop.should_stop()) throw SearchStopped();
   }
   if (std::ranges::none_of(result.trials, &CellTrial::has_model)) {

@@ -43,13 +43,17 @@ class CellSearch {
 
  private:
   Model model_of(const Composition&) const;
+  /// That the budget admits, if it admits any.
+  Composition least() const;
   CellResult empty_result() const;
   CellSpace make_space() const;
   std::optional<Proposal> propose(const CellResult&) const;
   double seconds_for_trials(const CellResult&) const;
   double brief_seconds(const CellResult&) const;
-  Recipe recipe_for(CellTrial::Stage, const CellResult&) const;
-  CellTrial attempt(const Proposal&, const CellResult&, Workshop&) const;
+  double seconds_for(CellTrial::Stage, const CellResult&) const;
+  CellTrial appraise(const Proposal&, const CellResult&) const;
+  bool begin_trial(CellResult&) const;
+  void train(CellTrial&, Workshop&) const;
 
   const Session& session_;
   CellOptions options_;

@@ -43,7 +43,7 @@ Index stretched(Index width, double factor) {
 
 void mutate(Composition& c, Random& random) {
   const Index block = random.integer(0, 2);
-  const double factor = std::pow(random.uniform(1.1F, 1.5F), random.coin() ? 1 : -1);
+  const double factor = std::pow(random.uniform(1.1F, 1.8F), random.coin() ? 1 : -1);
   switch (random.integer(0, 3)) {
     case 0: c.widths[block] = stretched(c.widths[block], factor); break;
     case 1:

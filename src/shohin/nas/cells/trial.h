@@ -20,9 +20,10 @@ struct CellTrial {
   double latency_deviation = 0;  // Between runs, in seconds, once the search has ended.
   std::optional<Reading> watts;
   std::optional<double> merit;  // On `val`. Empty unless it was trained without failing.
-  double seconds = 0;           // That the training took.
+  double seconds = 0;           // That the training took or, while it is under way, may take.
   std::string failure;
 
+  bool is_under_way() const { return stage != Stage::over_budget && !merit && failure.empty(); }
   bool has_model() const { return stage == Stage::full && merit; }
   /// From the run folder.
   std::filesystem::path model_file() const;

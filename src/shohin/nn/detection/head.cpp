@@ -19,6 +19,8 @@ Tensor class_logits(const Scope& s, const Tensor& x, Index classes) {
   return conv(s, x, classes, {.bias = true});
 }
 
+Tensor joined(const Tensor& sides, const Tensor& classes) { return reshape(concat({sides, classes}), {0, 0, -1}); }
+
 }  // namespace
 
 Tensor DetectorLayer::pyramid_pool(const Scope& s, const Tensor& x) const {
@@ -29,7 +31,7 @@ Tensor DetectorLayer::pyramid_pool(const Scope& s, const Tensor& x) const {
 
 Tensor grid_output(const Scope& s, const Tensor& for_boxes, const Tensor& for_classes, Index bins, Index classes) {
   const Tensor sides = conv(s / "side_logits", for_boxes, 4 * bins, {.bias = true});
-  return reshape(concat({sides, class_logits(s / "class_logits", for_classes, classes)}), {0, 0, -1});
+  return joined(sides, class_logits(s / "class_logits", for_classes, classes));
 }
 
 void check_detector_input(const Tensor& images) {
@@ -46,10 +48,15 @@ Parameters class_layers_of(const Graph& network) {
 }
 
 Graph with_new_classes(const Graph& detector, Index classes, std::uint64_t seed) {
-  const Scope root(seed);
-  return {detector.inputs, detector(detector.inputs, [&](const Tensor& /*original*/, const Tensor& copy) {
-            return gives_classes(copy) ? class_logits(root / copy.node().name, copy.node().inputs[0], classes) : copy;
-          })};
+  Tensors grids;
+  for (const Tensor& grid : detector.outputs[0].node().inputs) {
+    const Tensors parts = grid.node().inputs.empty() ? Tensors() : grid.node().inputs[0].node().inputs;
+    if (parts.size() != 2 || !gives_classes(parts[1]))
+      throw InputError("the detector does not end as Shohin's do, so it cannot take new classes");
+    const Node& old = parts[1].node();
+    grids.push_back(joined(parts[0], class_logits(Scope(seed) / old.name, old.inputs[0], classes)));
+  }
+  return {detector.inputs, {concat(grids, 2)}};
 }
 
 DetectorOutput::DetectorOutput(const Tensor& output, Index classes)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "shohin/core/error.h"
+#include "shohin/model/summary.h"
 #include "shohin/nn/detection/head.h"
 
 namespace shohin {
@@ -137,6 +138,10 @@ Tensor yolo_nas_l(const Scope& s, const Tensor& x, Index classes, double width) 
 
 Tensor yolo_nas_on(const Scope& s, const Tensor& images, const Tensors& levels, Index classes) {
   check_detector_input(images);
+  // Nobody who chose a tiny backbone wants a million parameters on top.
+  constexpr double kOwnBackbone = 5e5;
+  const double backbone = static_cast<double>(summarise(levels).total.params);
+  const Design design = kN.times(std::clamp(std::sqrt(backbone / kOwnBackbone), 0.25, 1.0));
   Tensors maps;
   for (Index i = 0, stride = 4; i < 4; ++i, stride *= 2) {
     const auto level = std::ranges::find_if(levels, [&](const Tensor& t) {
@@ -144,9 +149,10 @@ Tensor yolo_nas_on(const Scope& s, const Tensor& images, const Tensors& levels, 
     });
     if (level == levels.end() && maps.empty())
       throw InputError("a detector needs a backbone with maps of a quarter of the image's size, and this one has none");
-    maps.push_back(level != levels.end() ? *level : backbone_stage(s / "stage" / (i + 1), maps.back(), kN.backbone[i]));
+    maps.push_back(level != levels.end() ? *level
+                                         : backbone_stage(s / "stage" / (i + 1), maps.back(), design.backbone[i]));
   }
-  return neck_and_heads(s, maps, kN, classes);
+  return neck_and_heads(s, maps, design, classes);
 }
 
 }  // namespace shohin

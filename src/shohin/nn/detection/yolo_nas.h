@@ -12,8 +12,8 @@ Tensor yolo_nas_s(const Scope&, const Tensor& images, Index classes, double widt
 Tensor yolo_nas_m(const Scope&, const Tensor& images, Index classes, double width = 1);
 Tensor yolo_nas_l(const Scope&, const Tensor& images, Index classes, double width = 1);
 
-/// N's neck and heads on another backbone, whose last maps of each resolution `levels` are. Stages are added where
-/// those do not reach a stride of 32. Throws an InputError if they have none of 4.
+/// N's neck and heads, narrowed for a small one, on another backbone, whose last maps of each resolution `levels` are.
+/// Stages are added where those do not reach a stride of 32. Throws an InputError if they have none of 4.
 Tensor yolo_nas_on(const Scope&, const Tensor& images, const Tensors& levels, Index classes);
 
 }  // namespace shohin

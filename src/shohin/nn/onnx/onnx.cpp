@@ -99,11 +99,16 @@ Model model_of(const File& file, std::optional<ImageSize> size) {
   const Shape declared = image_shape(file);
   if (!size) size = own_size(declared);
   if (!size) throw InputError("it leaves the size of its images open; give --size");
+  const auto description = file.metadata.find("shohin");
+  const bool is_described = description != file.metadata.end();
+  if (is_described && size != own_size(declared) &&
+      read_json(description->second, [](const Json& json) { return json.contains("suppression"); }))
+    throw InputError("an exported detector has its size built in; export the model again with --size");
   const Index channels = declared[1] == kDynamic ? 3 : declared[1];
   // A fixed batch may be written into any shape in the graph, so the import has to start from it.
   Model model{.network = import_network(file, {std::max<Index>(1, declared[0]), channels, size->height, size->width}),
               .preprocessing = {*size, channels}};
-  if (const auto description = file.metadata.find("shohin"); description != file.metadata.end()) {
+  if (is_described) {
     read_json(description->second, [&](const Json& json) { apply_description(json, file, model); });
     return model;
   }

@@ -31,7 +31,12 @@ Terms terms_of(const StepWork& w, double lanes, double all_weights) {
   const double pixels = w.height * w.width;
   const Terms by_pixels = knots(pixels, 0, 2, 8);
   const Terms by_channels = knots(std::sqrt(w.sources * w.targets), 2, 2, 5);
+  // The fit starts with these, so they also cover the sizes that it never met.
   Terms terms{1,
+              w.macs,
+              w.written,
+              w.read,
+              w.weights,
               w.targets,
               w.targets * w.height,
               w.read * w.reading_stages,

@@ -20,6 +20,8 @@ TimedNetwork time_network(const Graph& network, const DevicePtr& device) {
       benchmark(network, device, {.input = network.inputs[0].shape(), .seconds = 0.03, .profile = true});
   TimedNetwork timed{work_of(network)};
   for (const Plan::WaveTime& step : timing.waves) timed.seconds.push_back(step.seconds);
+  if (timed.seconds.size() != timed.steps.size())
+    throw std::logic_error("the device runs other steps than a profile counts");
   // Steps that are timed alone do not overlap, and pay for the clock.
   const double share = timing.median_seconds / total(timed.seconds);
   for (double& seconds : timed.seconds) seconds *= share;
