@@ -11,9 +11,20 @@ from onnx_files import export, settled
 from workloads import BUILD
 
 
+def prune_pointwise(model: torch.nn.Module, sparsity: float) -> None:
+    """Zeroes the smallest weights of each pointwise layer."""
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Conv2d) and layer.kernel_size == (1, 1):
+            weights = layer.weight.data.view(-1)
+            weights[weights.abs().argsort()[: int(sparsity * len(weights))]] = 0
+
+
 def write_common(name: str, size: int, folder: Path) -> None:
     torch.manual_seed(0)
-    model = settled(build(name), size)
+    network, _, percent = name.partition("~")
+    model = build(network)
+    prune_pointwise(model, float(percent or 0) / 100)
+    model = settled(model, size)
     torch.save(model.state_dict(), folder / "weights.pt")
     export(model, size, folder / "net.onnx")
     shohin = [str(BUILD / "shohin"), "export", "net.onnx", "--mean", "0", "--std", "1", "--out", "net.safetensors"]

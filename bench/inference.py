@@ -3,6 +3,8 @@
 Each runtime has a process of its own for each number of threads, and they take turns. All must give the same outputs.
 The speed-up is over the fastest peer with as many threads or fewer. Memory is what the runtime adds to the peak
 resident set of a Python process with NumPy, on one thread.
+
+A name such as mobilenet~90 has that percentage of each pointwise layer's weights set to zero.
 """
 
 import argparse
@@ -20,8 +22,12 @@ from workloads import BUILD, INFERENCE, peak_mb
 
 THREADS = [1, 2]
 TOLERANCE = 1e-3
-NOT_IN_LITERT = {"mobilenet-dense"}  # Its converter refuses the transposed convolutions.
 Side = tuple[str, int]
+
+
+def suits_litert(name: str) -> bool:
+    """Its converter refuses transposed convolutions, and would give it pruned weights as dense ones."""
+    return name != "mobilenet-dense" and "~" not in name
 
 
 def converted(name: str, size: int) -> Path:
@@ -31,7 +37,7 @@ def converted(name: str, size: int) -> Path:
     arguments = [str(Path(__file__).with_name("convert.py")), name, str(size), str(folder)]
     if not (folder / "net.ncnn.bin").exists():
         subprocess.run([sys.executable, *arguments], stdout=sys.stderr, check=True)
-    if not (folder / "net.tflite").exists() and name not in NOT_IN_LITERT:
+    if not (folder / "net.tflite").exists() and suits_litert(name):
         subprocess.run([str(BUILD / "litert/bin/python"), *arguments, "--litert"], stdout=sys.stderr, check=True)
     return folder
 
@@ -63,7 +69,7 @@ def compare(name: str, size: int, rounds: int, versions: dict[str, str]) -> tupl
     """The rows of the table of times, and the row of the table of memory."""
     folder = converted(name, size)
     pipes, megabytes, outputs = {}, {}, {}
-    runtimes = [runtime for runtime in RUNTIMES if runtime != "LiteRT" or name not in NOT_IN_LITERT]
+    runtimes = [runtime for runtime in RUNTIMES if runtime != "LiteRT" or suits_litert(name)]
     for side in [(runtime, threads) for threads in THREADS for runtime in runtimes]:
         pipes[side], theirs = multiprocessing.Pipe()
         multiprocessing.get_context("spawn").Process(

@@ -21,6 +21,7 @@ constexpr Command kCommands[] = {
     {"check", "Say what is in a dataset, and what is wrong with it", check_command},
     {"train", "Train a network on a dataset", train_command},
     {"search", "Find a small network: one for many tasks, or the best for a board", search_command},
+    {"prune", "Make a model smaller and faster", prune_command},
     {"eval", "Score a model on a dataset", eval_command},
     {"predict", "Run a model on images", predict_command},
     {"compare", "Set models side by side", compare_command},

@@ -101,7 +101,7 @@ TrainOptions::TrainOptions(Parser& p, Network network) : parser_(p), network_(ne
   p.option("--mean", request_.normalisation.mean, reals(0, 1),
            "Of pixels scaled to 0-1. Default: the pretrained weights' or the training images' own");
   p.option("--std", request_.normalisation.std, reals(0.001, 1), "Likewise");
-  declare_budget(p, w.budget);
+  if (network != Network::pruned) declare_budget(p, w.budget);
   p.option("--limit", request_.limit, whole(2), "Train on only this many images");
   p.option("--seed", w.seed, whole(0, std::numeric_limits<Index>::max()),
            "Of the first weights, the order and the augmentation");

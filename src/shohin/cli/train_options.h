@@ -18,7 +18,7 @@ CacheOptions checked_cache_options(const Parser&, CacheOptions, const std::strin
 
 class TrainOptions {
  public:
-  enum class Network : std::uint8_t { given, searched };  // The second has no --model or --weights.
+  enum class Network : std::uint8_t { given, searched, pruned };  // Only the first has --model, and the last no budget.
 
   explicit TrainOptions(Parser&, Network = Network::given);
 

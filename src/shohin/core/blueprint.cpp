@@ -36,7 +36,8 @@ void run_setup(const Device& device, const Compilation& compilation, std::byte* 
 
 Blueprint::Blueprint(const DevicePtr& device, const Tensors& outputs, std::size_t memory_limit,
                      const std::function<void()>& after_reading)
-    : compilation_(std::make_shared<Compilation>(*device, outputs, CompileOptions{}, Binding::baked)) {
+    : compilation_(
+          std::make_shared<Compilation>(*device, outputs, CompileOptions{.zeros_are_final = true}, Binding::baked)) {
   if (!compilation_->schedule.written.empty()) throw InputError("a blueprint cannot change its parameters");
   const auto& bytes = compilation_->memory.bytes;
   MemoryLimitError::check(shared_bytes() + std::max(bytes[MemoryPlan::kSetup], bytes[MemoryPlan::kArena]),

@@ -22,6 +22,7 @@ struct CompileOptions {
   std::uint64_t seed = 0;           // Of dropout.
   bool restart_statistics = false;  // In training, batch norm's running statistics become the batch's own.
   bool fuse = true;                 // False stores every intermediate value, to check or measure fusion.
+  bool zeros_are_final = false;     // No weight that is zero now will change, so kernels may leave it out.
   bool overlap = true;              // False runs one step at a time, so that a profile times each alone.
 };
 

@@ -70,6 +70,16 @@ std::vector<float> Storage::read() const {
   return values;
 }
 
+bool Storage::has_many_zeros() const {
+  constexpr std::size_t kSamples = 96;
+  const std::vector<float> copy = newest_ ? read() : std::vector<float>();
+  const std::span<const float> values = newest_ ? copy : on_host();
+  std::size_t zeros = 0;
+  for (std::size_t i = 0; i < kSamples; ++i)
+    zeros += values[(i * values.size() / kSamples + i) % values.size()] == 0 ? 1 : 0;
+  return 3 * zeros >= kSamples;
+}
+
 void Storage::copy_to(const Device& device, std::byte* to) const {
   newest_ ? upload(device, shape_, read(), to) : upload(device, shape_, on_host(), to);
 }

@@ -23,6 +23,8 @@ class Storage {
   Storage(Shape shape, std::span<const float> values) : shape_(std::move(shape)), borrowed_(values) {}
 
   std::vector<float> read() const;
+  /// A quick guess, from a sample, at whether a third or more are zero.
+  bool has_many_zeros() const;
   /// Copies the values into memory that is no replica.
   void copy_to(const Device&, std::byte* to) const;
   void write(std::vector<float> values);

@@ -44,6 +44,8 @@ class Backend {
 
   /// The number of floats that a WeightPacking writes.
   virtual Index packed_size(const ConvolutionGeometry&) const = 0;
+  /// Whether a convolution with only this many weights that are not zero should get their pattern.
+  virtual bool gains_from_zeros(const ConvolutionGeometry&, Index /*nonzeros*/) const { return false; }
 };
 
 /// The rest. It stands apart so that a program that only predicts links none of it.

@@ -15,6 +15,14 @@ struct ConvolutionAxis {
   Index padding = 0;
 };
 
+/// Which weights of a dense convolution are not zero, as compressed rows: one for each target.
+struct SparsePattern {
+  static constexpr int kGrain = 2;  // A row's length is a multiple of it.
+
+  std::vector<std::int32_t> row_starts{0};  // And the end of the last.
+  std::vector<std::int32_t> columns;        // source * taps + tap, or -1 to fill up a row.
+};
+
 /// A convolution gathers the fine side into the coarse side. Its transpose, which is also its input
 /// gradient, spreads the coarse side over the fine one. Both use weights of shape
 /// [coarse_channels, fine_channels / groups, y.kernel, x.kernel], laid out like any other tensor.
@@ -28,11 +36,19 @@ struct ConvolutionGeometry {
   ConvolutionAxis y;
   ConvolutionAxis x;
   bool transposed = false;
+  const SparsePattern* pattern = nullptr;  // Only where the back end gains from zeros. Just those weights are packed.
 
   Index sources_per_group() const { return (transposed ? coarse_channels : fine_channels) / groups; }
   Index targets_per_group() const { return (transposed ? fine_channels : coarse_channels) / groups; }
   Index taps() const { return y.kernel * x.kernel; }
 };
+
+inline bool is_pointwise(const ConvolutionGeometry& g) {
+  const auto is_identity = [](const ConvolutionAxis& a) {
+    return a.kernel == 1 && a.stride == 1 && a.padding == 0 && a.fine == a.coarse;
+  };
+  return is_identity(g.y) && is_identity(g.x);
+}
 
 /// Rearranges weights into the order in which the back end reads them for this geometry.
 struct WeightPacking {

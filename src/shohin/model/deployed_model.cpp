@@ -48,7 +48,7 @@ DevicePtr DeployOptions::open_cpu(int threads) const { return open_inference_cpu
 DeployedModel::DeployedModel(std::span<const std::uint8_t> file, const DeployOptions& options,
                              const std::function<void()>& after_reading)
     : options_(with_isa_chosen(options)),
-      model_(for_inference(decode_model(file, Weights::borrowed))),
+      model_(for_inference(decode_model(file, Weights::borrowed, options.memory_limit))),
       decoded_(decode(model_.tasks, model_.network.outputs)),
       blueprint_(bake(after_reading)) {
   for (const Parameter& p : model_.network.parameters()) p.discard();

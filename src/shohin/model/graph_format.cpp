@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "shohin/core/host.h"
 #include "shohin/model/json.h"
 #include "shohin/ops/registry.h"
 
@@ -21,31 +22,76 @@ Safetensors::Entry take_tensor(Safetensors& file, const std::string& name) {
   return std::move(entry.mapped());
 }
 
+/// The values that `kept` is not zero for, and under NAME.kept a bit for each of all.
+void add_sparse(Safetensors& file, const std::string& name, const std::vector<float>& all,
+                const std::vector<float>& kept) {
+  std::vector<float> values;
+  std::vector<float> bytes((all.size() + 7) / 8);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (kept[i] == 0) continue;
+    values.push_back(all[i]);
+    bytes[i / 8] += static_cast<float>(1 << i % 8);
+  }
+  if (!values.empty()) add_tensor(file, name, {{std::ssize(values)}, values});
+  add_tensor(file, name + ".kept", {{std::ssize(bytes)}, bytes, true});
+}
+
+Parameter read_sparse(const Json& json, Parameter::Kind kind, Safetensors& file, ReadLimits& limits) {
+  const auto name = json.at("parameter").get<std::string>();
+  const auto shape = json.at("shape").get<Shape>();
+  check_shape(shape, name);
+  const auto count = static_cast<std::size_t>(elements(shape));
+  const Safetensors::Entry bits = take_tensor(file, name + ".kept");
+  const Safetensors::Entry kept = file.tensors.contains(name) ? take_tensor(file, name) : Safetensors::Entry();
+  const auto is_byte = [](float value) { return value >= 0 && value < 256; };
+  if (!std::ranges::all_of(bits.floats(), is_byte) || bits.floats().size() != (count + 7) / 8)
+    throw InputError("the bits of '{}' do not suit its shape", name);
+  if (count * sizeof(float) > limits.bytes)
+    throw MemoryError("with their zeros, its weights are past the memory limit");
+  limits.bytes -= count * sizeof(float);
+
+  std::vector<float> values(count);
+  std::vector<float> mask(limits.with_masks && json.value("masked", false) ? count : 0);
+  std::size_t taken = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if ((static_cast<unsigned>(bits.floats()[i / 8]) >> i % 8 & 1) == 0 || taken++ >= kept.floats().size()) continue;
+    values[i] = kept.floats()[taken - 1];
+    if (!mask.empty()) mask[i] = 1;
+  }
+  if (taken != kept.floats().size()) throw InputError("the bits of '{}' do not suit its values", name);
+  Parameter p(name, shape, std::move(values), kind);
+  if (!mask.empty()) p.set_mask(std::move(mask));
+  return p;
+}
+
 Json write_parameter(const Parameter& p, std::size_t number, Safetensors& file) {
   const std::string name = p.name().empty() ? fmt::format("constant.{}", number) : p.name();
-  add_tensor(file, name, {p.shape(), p.read()});
   Json json{{"parameter", name}, {"kind", kKindNames.at(static_cast<std::size_t>(p.kind()))}};
   if (p.frozen()) json["frozen"] = true;
-  if (const auto mask = p.mask()) {
-    json["mask"] = name + ".mask";
-    add_tensor(file, name + ".mask", {p.shape(), mask->read(), true});
+  const std::optional<Parameter> mask = p.mask();
+  std::vector<float> values = p.read();
+  if (mask || (p.rank() > 1 && 2 * std::ranges::count(values, 0.0F) > p.elements())) {
+    add_sparse(file, name, values, mask ? mask->read() : values);
+    json.update({{"shape", p.shape()}, {"masked", mask.has_value()}});
+  } else {
+    add_tensor(file, name, {p.shape(), std::move(values)});
   }
   return json;
 }
 
-Parameter read_parameter(const Json& json, Safetensors& file) {
+Parameter read_dense(const std::string& name, Parameter::Kind kind, Safetensors& file) {
+  Safetensors::Entry entry = take_tensor(file, name);
+  return entry.borrowed.empty() ? Parameter(name, entry.shape, std::move(entry.values), kind)
+                                : Parameter::borrowing(name, entry.shape, entry.borrowed, kind);
+}
+
+Parameter read_parameter(const Json& json, Safetensors& file, ReadLimits& limits) {
   const auto name = json.at("parameter").get<std::string>();
   const auto* kind_name = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
   if (kind_name == kKindNames.end()) throw InputError("parameter '{}' is of an unknown kind", name);
   const auto kind = static_cast<Parameter::Kind>(kind_name - kKindNames.begin());
-  Safetensors::Entry entry = take_tensor(file, name);
-  Parameter p = entry.borrowed.empty() ? Parameter(name, entry.shape, std::move(entry.values), kind)
-                                       : Parameter::borrowing(name, entry.shape, entry.borrowed, kind);
+  Parameter p = json.contains("shape") ? read_sparse(json, kind, file, limits) : read_dense(name, kind, file);
   p.set_frozen(json.value("frozen", false));
-  if (json.contains("mask")) {
-    const Safetensors::Entry mask = take_tensor(file, json.at("mask").get<std::string>());
-    p.set_mask({mask.floats().begin(), mask.floats().end()});
-  }
   return p;
 }
 
@@ -83,7 +129,7 @@ std::string write_graph(const Graph& graph, Safetensors& file) {
   return to_text({{"nodes", nodes}, {"outputs", numbered(graph.outputs)}});
 }
 
-Graph read_graph(std::string_view text, Tensors inputs, Safetensors& file) {
+Graph read_graph(std::string_view text, Tensors inputs, Safetensors& file, ReadLimits limits) {
   return read_json(text, [&](const Json& json) {
     Tensors known = inputs;
     const auto resolved = [&](const Json& list) {
@@ -97,7 +143,7 @@ Graph read_graph(std::string_view text, Tensors inputs, Safetensors& file) {
     };
     for (const Json& node : json.at("nodes")) {
       if (node.contains("parameter")) {
-        known.push_back(read_parameter(node, file));
+        known.push_back(read_parameter(node, file, limits));
         continue;
       }
       const OpType& op = find_op(node.at("op").get<std::string>());

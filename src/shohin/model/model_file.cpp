@@ -8,8 +8,6 @@
 namespace shohin {
 namespace {
 
-constexpr std::size_t kLargestFile = std::size_t{4} << 30;
-
 const std::string& field(const Safetensors::Metadata& metadata, const std::string& key) {
   const auto found = metadata.find(key);
   if (found == metadata.end()) throw InputError("it has no '{}' in its metadata, so it is not a Shohin model", key);
@@ -96,7 +94,7 @@ Bytes encode(const Model& model) {
   return encode(file);
 }
 
-Model decode_model(std::span<const std::uint8_t> bytes, Weights weights) {
+Model decode_model(std::span<const std::uint8_t> bytes, Weights weights, std::size_t memory_limit) {
   Safetensors file =
       decode_safetensors(bytes, {.borrow = weights == Weights::borrowed, .check_metadata = check_version});
   if (field(file.metadata, "shohin.checksum") != checksum(file))
@@ -106,8 +104,9 @@ Model decode_model(std::span<const std::uint8_t> bytes, Weights weights) {
               .tasks = read_json(field(file.metadata, "shohin.tasks"), read_tasks),
               .cut = read_json(field(file.metadata, "shohin.training"), read_cut)};
   const Preprocessing& p = model.preprocessing;
-  model.network = read_graph(field(file.metadata, "shohin.graph"),
-                             {input("images", {1, p.channels, p.size.height, p.size.width})}, file);
+  model.network =
+      read_graph(field(file.metadata, "shohin.graph"), {input("images", {1, p.channels, p.size.height, p.size.width})},
+                 file, {memory_limit, weights == Weights::copied});
   model.check();
   return model;
 }
@@ -115,7 +114,7 @@ Model decode_model(std::span<const std::uint8_t> bytes, Weights weights) {
 void save_model(const Model& model, const std::filesystem::path& path) { write_file_atomically(path, encode(model)); }
 
 Model load_model(const std::filesystem::path& path) {
-  const MappedFile file(path, kLargestFile);
+  const MappedFile file(path, kLargestModelFile);
   try {
     return decode_model(file.bytes());
   } catch (const InputError& error) {

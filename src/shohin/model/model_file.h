@@ -7,6 +7,7 @@
 namespace shohin {
 
 inline constexpr int kModelFormatVersion = 1;
+inline constexpr std::size_t kLargestModelFile = std::size_t{4} << 30;
 
 /// The file was written by a newer Shohin.
 class VersionError : public InputError {
@@ -16,14 +17,15 @@ class VersionError : public InputError {
 
 enum class Weights : std::uint8_t {
   copied,
-  borrowed,  // Read where they lie, so the bytes must outlast the model's parameters.
+  borrowed,  // Read where they lie, so the bytes must outlast the model's parameters. They get no masks.
 };
 
 /// Throws a VersionError on a name that is none of Task::kKindNames.
 Task::Kind task_kind_named(std::string_view);
 
 Bytes encode(const Model&);
-Model decode_model(std::span<const std::uint8_t>, Weights = Weights::copied);
+Model decode_model(std::span<const std::uint8_t>, Weights = Weights::copied,
+                   std::size_t memory_limit = kLargestModelFile);
 
 /// Writes atomically.
 void save_model(const Model&, const std::filesystem::path&);

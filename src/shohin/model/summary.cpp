@@ -9,16 +9,15 @@
 namespace shohin {
 namespace {
 
-/// The weight that `t` is, perhaps reshaped.
+Index nonzeros(const Parameter& p) { return p.elements() - (p.rank() > 1 ? std::ranges::count(p.read(), 0.0F) : 0); }
+
+}  // namespace
+
 std::optional<Parameter> weight_behind(Tensor t) {
   while (t && t.node().op && t.node().op->name() == "reshape") t = Tensor(t.node().inputs[0]);
   const auto parameter = Parameter::from(t);
   return parameter && parameter->kind() == Parameter::Kind::weight ? parameter : std::nullopt;
 }
-
-Index nonzeros(const Parameter& p) { return p.elements() - (p.rank() > 1 ? std::ranges::count(p.read(), 0.0F) : 0); }
-
-}  // namespace
 
 Cost& Cost::operator+=(const Cost& more) {
   return *this = {params + more.params, nonzero_params + more.nonzero_params, macs + more.macs,

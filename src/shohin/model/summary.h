@@ -25,6 +25,9 @@ struct Summary {
   Cost total;
 };
 
+/// The weight that `t` is, perhaps reshaped.
+std::optional<Parameter> weight_behind(Tensor t);
+
 /// At the shapes with which `outputs` were recorded. Only zeros in a weight matrix or kernel count as
 /// pruned: a bias that happens to be zero is still stored and added.
 Summary summarise(const Tensors& outputs);

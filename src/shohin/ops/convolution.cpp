@@ -5,11 +5,13 @@
 #include "shohin/ops/per_channel.h"
 #include "shohin/ops/rearrange.h"
 #include "shohin/ops/registry.h"
+#include "shohin/ops/sparsity.h"
 
 namespace shohin {
 namespace {
 
 using Geometry = kernels::ConvolutionGeometry;
+using Pattern = std::shared_ptr<const kernels::SparsePattern>;
 
 Shape weight_shape(const Geometry& g) {
   return {g.coarse_channels, g.fine_channels / g.groups, g.y.kernel, g.x.kernel};
@@ -56,14 +58,15 @@ class Convolve final : public Op {
  public:
   enum Input : std::uint8_t { kSource, kPacked, kCompanion };
 
-  Convolve(const Geometry& geometry, bool convolves, bool correlates)
-      : geometry_(geometry), convolves_(convolves), correlates_(correlates) {}
+  Convolve(const Geometry& geometry, bool convolves, bool correlates, Pattern pattern = nullptr)
+      : geometry_(geometry), convolves_(convolves), correlates_(correlates), pattern_(std::move(pattern)) {}
 
   static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion,
-                      const Device& device, const Tensor& scale = {}) {
-    const Geometry geometry = on_device(logical, device);
+                      const Device& device, const Tensor& scale = {}, const Pattern& pattern = nullptr) {
+    Geometry geometry = on_device(logical, device);
+    geometry.pattern = pattern.get();
     const Tensor packed = weight ? record<PackWeights>({weight, scale}, geometry, device) : Tensor();
-    return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}));
+    return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}, pattern));
   }
 
   /// `y` with scaled weights, if it is a lone convolution with unscaled ones.
@@ -71,7 +74,8 @@ class Convolve final : public Op {
     const auto* op = dynamic_cast<const Convolve*>(y.node().op.get());
     if (!op || op->correlates_) return {};
     const Tensors& packing = y.node().inputs[kPacked].node().inputs;
-    return packing[1] ? Tensor() : make(op->geometry_, y.node().inputs[kSource], packing[0], {}, device, scale)[0];
+    return packing[1] ? Tensor()
+                      : make(op->geometry_, y.node().inputs[kSource], packing[0], {}, device, scale, op->pattern_)[0];
   }
 
   std::string_view name() const override {
@@ -87,7 +91,8 @@ class Convolve final : public Op {
   }
 
   Traits traits() const override {
-    return {.chained = 1U << kSource | 1U << kCompanion,
+    // A sparse layer copies its source for each tap, and would compute a chain as often.
+    return {.chained = pattern_ && !is_pointwise(geometry_) ? 0 : 1U << kSource | 1U << kCompanion,
             .overwritable = convolves_ ? 1U << kCompanion : 0,
             .has_epilogue = convolves_};
   }
@@ -103,6 +108,7 @@ class Convolve final : public Op {
  private:
   Geometry geometry_;
   bool convolves_, correlates_;
+  Pattern pattern_;  // That the geometry points to, here and in the packing.
 };
 
 /// From the output's gradient, the weight and the input to the gradients of input and weight.
@@ -145,7 +151,8 @@ class Convolution final : public SavedOp {
   Index macs(const Node& node) const override { return macs_of(geometry(node.inputs)); }
 
   Tensors expand(const Tensors& in, Expansion& expansion) const override {
-    const Tensor y = Convolve::make(geometry(in), in[kX], in[kWeight], {}, expansion.device())[0];
+    const Pattern pattern = sparse_pattern(on_device(geometry(in), expansion.device()), in[kWeight], expansion);
+    const Tensor y = Convolve::make(geometry(in), in[kX], in[kWeight], {}, expansion.device(), {}, pattern)[0];
     return {bias(in) ? channel_affine(y, {}, bias(in)) : y};
   }
 

@@ -105,7 +105,7 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   }
   const auto compiled = [&](bool overlap) {
     return compile(device, adam ? adam->with_step({}) : outputs,
-                   {.mode = adam ? Mode::training : Mode::inference, .overlap = overlap});
+                   {.mode = adam ? Mode::training : Mode::inference, .zeros_are_final = !adam, .overlap = overlap});
   };
   std::optional<Plan> plan = compiled(true);
   BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan->kernel_count()};

@@ -30,6 +30,9 @@ struct Recipe {
   float auxiliary = 0;      // The weight of the loss of a second head, two blocks into a cell network.
   Augmentation augmentation;
   std::uint64_t seed = 0;
+  std::function<void(double share)>
+      after_step{};    // May change weights and masks. It gets the share of the run that is done.
+  double settled = 0;  // Weights from before this share are never the result.
 };
 
 /// What the user asked for. A value that is given always wins.

@@ -108,7 +108,7 @@ RunFolder::RunFolder(fs::path path) : path_(std::move(path)), is_new_(false) {
 
 RunFolder::~RunFolder() {
   if (std::error_code ignored; is_new_ && !has(kCheckpointFile) && !has(kSearchFolder) && !has(kModelsFolder)) {
-    for (const std::string_view file : {kSettingsFile, kSplitsFile}) fs::remove(path_ / file, ignored);
+    for (const std::string_view file : {kSettingsFile, kSplitsFile, kPruningFile}) fs::remove(path_ / file, ignored);
   }
   close(lock_);
 }

@@ -20,6 +20,7 @@ class RunFolder {
   static constexpr std::string_view kScoresFile = "scores.json";
   static constexpr std::string_view kReportFile = "report.html";
   static constexpr std::string_view kTrialsFile = "trials.csv";
+  static constexpr std::string_view kPruningFile = "pruning.json";
   static constexpr std::string_view kSearchFolder = "search";
   static constexpr std::string_view kModelsFolder = "models";  // Of a search that ends with many.
 

@@ -98,6 +98,7 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
                               device_->nominal_macs_per_second()};
   circumstances.tasks = dataset_.tasks;
   model_ = start.finish(circumstances);
+  model_knows_tasks_ = start.keeps_heads();
   model_.cut = dataset_.cut;
   apply_suppression(request.wishes, model_.tasks);
   for (std::size_t t = 0; t < model_.tasks.size(); ++t) {
@@ -135,6 +136,11 @@ void Session::use_network(Graph network, Html report) {
   extend_head_rate(recipe_, model_.network);
   search_report_ = std::move(report);
   fit_.clear();
+}
+
+void Session::change_while_training(std::function<void(double)> change, double settled) {
+  recipe_.after_step = std::move(change);
+  recipe_.settled = settled;
 }
 
 void Session::cache_images(CacheOptions options) {

@@ -29,6 +29,8 @@ class Session {
   const Dataset& dataset() const { return dataset_; }  // Without the pixels that an archive gave its samples.
   const ImageCache& images(Split split) const { return images_[split]; }
   const Model& model() const { return model_; }
+  /// As opposed to having new heads.
+  bool model_knows_tasks() const { return model_knows_tasks_; }
   const Recipe& recipe() const { return recipe_; }
   const DevicePtr& device() const { return device_; }
   /// For people: the data, the network, the recipe and the device, each under a name.
@@ -41,6 +43,10 @@ class Session {
   void describe_network_as(std::string text) { network_text_ = std::move(text); }
   /// Puts what a search found in place of the model's network, with what the report should say of that.
   void use_network(Graph, Html report);
+
+  /// `change` is called after each step, with the share of the run that is done. Only weights from `settled` on may be
+  /// the result.
+  void change_while_training(std::function<void(double share)> change, double settled);
 
   /// Trains from the folder's checkpoint, if it has one, and keeps the folder up to date. Scores the result on the most
   /// independent split there is. If `should_stop` says so between two steps, it saves and returns nothing.
@@ -60,6 +66,7 @@ class Session {
   Recipe recipe_;
   std::string fit_;  // What the network takes of the board, if a limit asks.
   std::string network_text_;
+  bool model_knows_tasks_ = false;
   Html search_report_;
 };
 

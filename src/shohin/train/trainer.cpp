@@ -71,6 +71,7 @@ void Trainer::step(Observer& observer) {
   const Index steps_in_epoch = state_.steps % batcher_.steps_per_epoch() + 1;
   Progress progress{.epoch = std::ssize(state_.epochs) + 1, .rate = recipe_.schedule.at(fraction(0.5))};
   learn(progress);
+  if (recipe_.after_step) recipe_.after_step(progress.fraction);
   progress.loss = std::accumulate(state_.epoch_losses.begin(), state_.epoch_losses.end(), 0.0) /
                   static_cast<double>(steps_in_epoch);
   observer.on_step(progress);
@@ -131,7 +132,7 @@ void Trainer::end_epoch(const Progress& progress, Index steps, Observer& observe
 }
 
 bool Trainer::offer(const std::optional<Scores>& val) {
-  if (const double merit = val ? val->merit() : NAN; !std::isnan(merit)) {
+  if (const double merit = val ? val->merit() : NAN; !std::isnan(merit) && state_.fraction >= recipe_.settled) {
     if (merit < state_.best_merit - val->standard_error()) return false;
     state_.best_merit = std::max(state_.best_merit, merit);
   }

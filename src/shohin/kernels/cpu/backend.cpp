@@ -5,6 +5,7 @@
 #include "shohin/kernels/cpu/flat_convolution.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/map_job.h"
+#include "shohin/kernels/cpu/sparse_convolution.h"
 #include "shohin/kernels/cpu/strip_convolution.h"
 #include "shohin/kernels/cpu/winograd_convolution.h"
 
@@ -20,15 +21,23 @@ class CpuBackend final : public Backend {
   KernelPtr prepare(const AxisMap& map) const override { return std::make_shared<AxisJob>(machine_, map); }
 
   KernelPtr prepare(const Convolution& convolution) const override {
+    if (convolution.geometry.pattern) return std::make_shared<SparseConvolution>(machine_, convolution);
     const ConvolutionGradient alone{.convolution = convolution};
     return training_ ? training_->prepare(alone) : make_convolution(machine_, nullptr, alone);
   }
 
   Index packed_size(const ConvolutionGeometry& geometry) const override {
-    return PackedWeights(machine_.simd, geometry).size();
+    return geometry.pattern ? std::ssize(geometry.pattern->columns) : PackedWeights(machine_.simd, geometry).size();
+  }
+
+  bool gains_from_zeros(const ConvolutionGeometry& geometry, Index nonzeros) const override {
+    return SparseConvolution::pays(machine_.simd, geometry, nonzeros);
   }
 
   KernelPtr prepare(const WeightPacking& p) const override {
+    if (p.geometry.pattern)
+      return std::make_shared<LoopJob>(machine_, p.geometry.coarse_channels, packed_size(p.geometry),
+                                       [p](Range targets) { pack_sparse(p, targets); });
     const PackedWeights packing(machine_.simd, p.geometry);
     return std::make_shared<LoopJob>(machine_, packing.chunks(), packing.size(), [=](Range chunks) {
       for (Index chunk = chunks.first; chunk < chunks.last; ++chunk) packing.pack(chunk, p.weights, p.scale, p.packed);

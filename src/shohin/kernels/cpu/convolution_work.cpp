@@ -6,13 +6,6 @@
 namespace shohin::kernels::cpu {
 namespace {
 
-bool is_pointwise(const ConvolutionGeometry& g) {
-  const auto is_identity = [](const ConvolutionAxis& a) {
-    return a.kernel == 1 && a.stride == 1 && a.padding == 0 && a.fine == a.coarse;
-  };
-  return is_identity(g.y) && is_identity(g.x);
-}
-
 ConvolutionGeometry flattened(ConvolutionGeometry g) {
   if (!is_pointwise(g)) return g;
   const Index run = g.batch * g.y.fine * g.x.fine;

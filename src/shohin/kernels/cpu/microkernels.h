@@ -6,6 +6,7 @@
 
 #include "shohin/kernels/axis_map.h"
 #include "shohin/kernels/chain.h"
+#include "shohin/kernels/convolution.h"
 #include "shohin/kernels/update.h"
 #include "shohin/kernels/warp.h"
 
@@ -197,6 +198,17 @@ struct FlatCall {
   Index source_image, target_image, source_pitch, target_pitch;
 };
 
+/// Each of some targets becomes the sum, over its entries, of a weight times the `length` floats at an offset.
+struct SparseCall {
+  static constexpr int kMostVectors = 4;
+
+  const float* source;
+  const std::int32_t *row_starts, *offsets;
+  const float* weights;
+  Index rows, length, target_pitch;
+  Outlet to;
+};
+
 /// One of Winograd's transforms, on a square patch of vectors for each channel and each of `vectors` positions.
 struct TransformCall {
   /// Element (i, j) of a patch lies at `channel * pitch + positions[v] + rows[i] + columns[j]`.
@@ -252,6 +264,7 @@ struct Microkernels {
   void (*multiply_depthwise)(const ProductCall&, const float* weights, const Outlet&);
   void (*convolve_strips)(const StripCall&);
   void (*convolve_flat)(const FlatCall&);
+  void (*multiply_sparse)(const SparseCall&);
   void (*transform_sources)(const TransformCall&);
   void (*transform_weights)(const TransformCall&);
   void (*restore_targets)(const TransformCall&);

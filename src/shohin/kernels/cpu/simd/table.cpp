@@ -13,6 +13,7 @@ const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
                                        multiply_depthwise,
                                        convolve_strips,
                                        convolve_flat,
+                                       multiply_sparse,
                                        transform_sources,
                                        transform_weights,
                                        restore_targets,

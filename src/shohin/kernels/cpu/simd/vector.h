@@ -144,6 +144,7 @@ void multiply(const ProductCall&, const float* weights, const Outlet&);
 void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
 void convolve_strips(const StripCall&);
 void convolve_flat(const FlatCall&);
+void multiply_sparse(const SparseCall&);
 void transform_sources(const TransformCall&);
 void transform_weights(const TransformCall&);
 void restore_targets(const TransformCall&);

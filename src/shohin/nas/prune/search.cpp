@@ -1,0 +1,154 @@
+#include "shohin/nas/prune/search.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "shohin/model/json.h"
+#include "shohin/ops/ops.h"
+
+namespace shohin {
+namespace {
+
+constexpr Index kImagesToJudgeBy = 64;
+constexpr double kOctaves = 9;  // From keeping all, at 1 in the cube, down to 0.
+
+Position position_of(KeepRatios keep) {
+  for (double& x : keep) x = 1 + std::log2(x) / kOctaves;
+  return keep;
+}
+
+KeepRatios ratios_at(Position position) {
+  for (double& x : position) x = std::exp2((x - 1) * kOctaves);
+  return position;
+}
+
+/// The loss on the same few training batches. One plan serves all candidates. It runs in training mode, so each batch
+/// norm has the statistics of the pruned network.
+class Judge {
+ public:
+  Judge(const Session& session, const std::vector<PrunableLayer>& layers)
+      : layers_(layers),
+        batcher_(session.images(kTrain), session.recipe().batch, {}, session.recipe().seed),
+        batches_(std::max<Index>(1, kImagesToJudgeBy / session.recipe().batch)),
+        inputs_(session.model().preprocessing, session.model().tasks, batcher_.form()),
+        loss_(sum(concat(task_losses(session.model(), session.model().network({inputs_.images()}), inputs_,
+                                     session.images(kTrain), session.recipe()),
+                         0))),
+        plan_(compile(session.device(), {loss_}, {.mode = Mode::training})) {
+    for (const PrunableLayer& layer : layers) {
+      const std::vector<float> scores = layer.importances();
+      std::vector<std::int32_t>& order = orders_.emplace_back(scores.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, std::greater(), [&](std::int32_t i) { return scores[i]; });
+      weights_.push_back(layer.weight().read());
+    }
+  }
+
+  Index batches() const { return batches_; }
+
+  /// With each ratio raised to `severity`.
+  double loss_at(const KeepRatios& keep, double severity) {
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      std::vector<float> values(weights_[i].size());
+      for (const std::int32_t kept : std::span(orders_[i]).first(layers_[i].kept_at(std::pow(keep[i], severity))))
+        values[kept] = weights_[i][kept];
+      layers_[i].weight().write(std::move(values));
+    }
+    double total = 0;
+    for (Index step = 0; step < batches_; ++step) {
+      inputs_.feed(plan_, batcher_.at(step));
+      plan_.resume_after(step);  // Every candidate gets the same dropout.
+      plan_.run();
+      total += plan_.item(loss_);
+    }
+    return total / static_cast<double>(batches_);
+  }
+
+ private:
+  const std::vector<PrunableLayer>& layers_;
+  Batcher batcher_;
+  Index batches_;
+  LabelledBatch inputs_;
+  Tensor loss_;
+  Plan plan_;
+  std::vector<std::vector<std::int32_t>> orders_;  // The most important first.
+  Snapshot weights_;
+};
+
+/// Pruned all at once to a tenth, any network may be as good as a guess, and its loss says nothing of how it will
+/// recover. So candidates are judged part of the way there, as far as the best rule's loss is still under halfway.
+double telling_severity(Judge& judge, const std::vector<KeepRatios>& rules, const KeepRatios& least) {
+  const double halfway = std::midpoint(judge.loss_at(least, 0), judge.loss_at(least, 1));
+  for (const double severity : {1.0, 0.7}) {
+    if (std::ranges::any_of(rules, [&](const KeepRatios& keep) { return judge.loss_at(keep, severity) < halfway; }))
+      return severity;
+  }
+  return 0.5;
+}
+
+}  // namespace
+
+Allowance allowance_for(const Graph& network, const std::vector<PrunableLayer>& layers, const Cost& before,
+                        const PruneOptions& options) {
+  Cost rest = summarise(network.outputs).total;
+  Cost least;
+  for (const PrunableLayer& layer : layers) {
+    rest += {.params = -layer.size(), .macs = -layer.size() * layer.uses()};
+    least += {.params = layer.kept_at(layer.least_keep()), .macs = layer.kept_at(layer.least_keep()) * layer.uses()};
+  }
+  const auto fewer = [](Index count, double times) { return static_cast<Index>(static_cast<double>(count) / times); };
+  Allowance allowance(layers, fewer(before.params, options.params) - rest.params,
+                      fewer(before.macs, options.macs) - rest.macs);
+  if (!layers.empty() && allowance.admits(allowance.least())) return allowance;
+  least += rest;
+  throw BudgetError(
+      fmt::format("the targets cannot be met. With a weight left for each output, the model has {:.3g} times fewer "
+                  "parameters and {:.3g} times fewer MACs",
+                  static_cast<double>(before.params) / static_cast<double>(least.params),
+                  static_cast<double>(before.macs) / static_cast<double>(least.macs)));
+}
+
+std::optional<PruningPlan> plan_pruning(const Session& session, const std::vector<PrunableLayer>& layers,
+                                        const Allowance& allowance, const PruneOptions& options,
+                                        const std::function<bool()>& should_stop) {
+  if (options.method >= PruneOptions::kFirstRule)
+    return PruningPlan{allowance.by_rule(static_cast<PruningRule>(options.method - PruneOptions::kFirstRule))};
+  Minimisation task{
+      .method = static_cast<Metaheuristic>(options.method), .dimensions = layers.size(), .seed = session.recipe().seed};
+  std::vector<KeepRatios> rules;
+  for (const PruningRule rule : {PruningRule::uniform, PruningRule::global, PruningRule::erk, PruningRule::lamp})
+    task.seeds.push_back(position_of(rules.emplace_back(allowance.repaired(allowance.by_rule(rule)))));
+
+  const Parameters parameters = session.model().network.parameters();
+  const Snapshot before = snapshot_of(parameters);
+  Judge judge(session, layers);
+  // Three epochs' worth, as a forward pass takes a third of a step.
+  const Index affordable = 9 * (session.images(kTrain).size() / session.recipe().batch) / judge.batches();
+  task.evaluations = options.evaluations.value_or(std::clamp<Index>(affordable, 40, 600));
+  const double severity = telling_severity(judge, rules, allowance.least());
+  const Minimum found = minimise(
+      [&](Position& position) {
+        const KeepRatios keep = allowance.repaired(ratios_at(position));
+        position = position_of(keep);
+        return should_stop() ? NAN : judge.loss_at(keep, severity);
+      },
+      task);
+  restore(parameters, before);
+  if (should_stop()) return std::nullopt;
+  return PruningPlan{allowance.repaired(ratios_at(found.position)), found.progress,
+                     std::min(std::ssize(task.seeds), task.evaluations)};
+}
+
+void save_plan(const PruningPlan& plan, const std::filesystem::path& path) {
+  write_file_atomically(path, to_text({{"keep", plan.keep}, {"progress", plan.progress}, {"seeds", plan.seeds}}));
+}
+
+PruningPlan load_plan(const std::filesystem::path& path) {
+  return read_json(as_text(read_file(path, 1 << 24)), [](const Json& json) {
+    return PruningPlan{json.at("keep"), json.at("progress"), json.at("seeds")};
+  });
+}
+
+}  // namespace shohin
