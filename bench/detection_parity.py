@@ -30,7 +30,9 @@ Json = dict[str, Any]
 
 def call(*command: object, given: Json | None = None) -> Any:
     words = [str(word) for word in command]
-    return json.loads(subprocess.run(words, input=json.dumps(given), text=True, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(
+        subprocess.run(words, input=json.dumps(given), text=True, check=True, stdout=subprocess.PIPE).stdout
+    )
 
 
 def anchors_of(width: int, height: int) -> tuple[Tensor, Tensor]:
@@ -73,7 +75,10 @@ def loss_terms(output: Tensor, all_truths: list[Tensor], width: int, height: int
         if len(truths) > 0:
             at, owner, q = assign(boxes.detach(), logits.detach().sigmoid(), points, truths)
         cells = (at, owner[:, 4].long())
-        target, weight = torch.zeros_like(logits).index_put(cells, q), (0.75 * logits.sigmoid() ** 2).index_put(cells, q)
+        target, weight = (
+            torch.zeros_like(logits).index_put(cells, q),
+            (0.75 * logits.sigmoid() ** 2).index_put(cells, q),
+        )
         varifocal = weight * functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
 
         ours, theirs, centres = boxes[at] / strides[at], owner[:, :4] / strides[at], points[at] / strides[at]
@@ -99,7 +104,9 @@ def loss_errors(counts: list[int]) -> tuple[float, float]:
         corner, size = torch.rand(count, 2) * torch.tensor([width - 90, height - 90]), 3 + 87 * torch.rand(count, 2)
         truths.append(torch.cat([corner, corner + size, torch.randint(classes, (count, 1))], 1).double())
         padded[image, :, :count] = truths[-1].T
-    tensors = {name: {"shape": t.shape, "values": t.flatten().tolist()} for name, t in (("output", output), ("truths", padded))}
+    tensors = {
+        name: {"shape": t.shape, "values": t.flatten().tolist()} for name, t in (("output", output), ("truths", padded))
+    }
     ours = call(BUILD / "bench/probe_detection", given=tensors | {"classes": classes, "width": width, "height": height})
     exact = output.double().requires_grad_()
     terms = loss_terms(exact, truths, width, height)
@@ -111,8 +118,14 @@ def loss_errors(counts: list[int]) -> tuple[float, float]:
 def coco_map(ids: list[Any], truths: list[Json], detections: list[Json], classes: int) -> list[float]:
     def indexed(boxes: list[Json]) -> COCO:
         coco = COCO()
-        boxes = [{"iscrowd": 0, "id": i + 1, "area": box["bbox"][2] * box["bbox"][3]} | box for i, box in enumerate(boxes)]
-        coco.dataset = {"images": [{"id": i} for i in ids], "categories": [{"id": c} for c in range(classes)], "annotations": boxes}
+        boxes = [
+            {"iscrowd": 0, "id": i + 1, "area": box["bbox"][2] * box["bbox"][3]} | box for i, box in enumerate(boxes)
+        ]
+        coco.dataset = {
+            "images": [{"id": i} for i in ids],
+            "categories": [{"id": c} for c in range(classes)],
+            "annotations": boxes,
+        }
         coco.createIndex()
         return coco
 
@@ -133,21 +146,34 @@ def random_map_error(seed: int, most_truths: int, most_detections: int) -> float
         near = random.integers(count + 3, size=answers)
         found = (boxes[near] + random.normal(0, 3, (answers, 4))).astype(np.float32)
         guesses = np.where(random.random(answers) < 0.8, labels[near], random.integers(classes, size=answers))
-        images.append({
-            "truths": [[*boxes[i].tolist(), int(labels[i]), int(random.random() < 0.15)] for i in range(count)],
-            "detections": [[*found[i].tolist(), int(guesses[i]), random.integers(1, 256) / 256] for i in range(answers)],
-        })
+        images.append(
+            {
+                "truths": [[*boxes[i].tolist(), int(labels[i]), int(random.random() < 0.15)] for i in range(count)],
+                "detections": [
+                    [*found[i].tolist(), int(guesses[i]), random.integers(1, 256) / 256] for i in range(answers)
+                ],
+            }
+        )
 
     def listed(kind: str, last: str) -> list[Json]:
         rows = ((i, r) for i, image in enumerate(images) for r in image[kind])
-        return [{"image_id": i, "bbox": [r[0], r[1], r[2] - r[0], r[3] - r[1]], "category_id": r[4], last: r[5]} for i, r in rows]
+        return [
+            {"image_id": i, "bbox": [r[0], r[1], r[2] - r[0], r[3] - r[1]], "category_id": r[4], last: r[5]}
+            for i, r in rows
+        ]
 
     theirs = coco_map(list(range(len(images))), listed("truths", "iscrowd"), listed("detections", "score"), classes)
-    return float(np.abs(np.subtract(call(BUILD / "bench/probe_detection", given={"classes": classes, "images": images}), theirs)).max())
+    return float(
+        np.abs(
+            np.subtract(call(BUILD / "bench/probe_detection", given={"classes": classes, "images": images}), theirs)
+        ).max()
+    )
 
 
 def real_map_error(model: Path, data: Path, work: Path) -> float:
-    ours = call(BUILD / "shohin", "eval", model, data, "--split", "val", "--coco-json", work / "found.json", "--json")["metrics"]["boxes"]
+    ours = call(BUILD / "shohin", "eval", model, data, "--split", "val", "--coco-json", work / "found.json", "--json")[
+        "metrics"
+    ]["boxes"]
     files, truths = sorted(data.glob("val*/images/*")), []
     for file in files:
         size = np.array(Image.open(file).size)
@@ -172,7 +198,16 @@ def export_errors(model: Path, work: Path) -> tuple[float, float]:
     save_file({"images": image}, work / "in.safetensors")
     outputs = []
     for i, form in enumerate((model, fused)):
-        call(BUILD / "shohin", "run", form, "--inputs", work / "in.safetensors", "--outputs", work / f"{i}.safetensors", "--json")
+        call(
+            BUILD / "shohin",
+            "run",
+            form,
+            "--inputs",
+            work / "in.safetensors",
+            "--outputs",
+            work / f"{i}.safetensors",
+            "--json",
+        )
         outputs.append(torch.from_numpy(load_file(work / f"{i}.safetensors")["boxes"][0]).T.double())
     exported = torch.from_numpy(onnxruntime.InferenceSession(work / "model.onnx").run(None, {"images": image})[0][0]).T
     sides = outputs[0].shape[1] - exported.shape[1] + 4

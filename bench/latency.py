@@ -44,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--profile", type=Path, help="use this one, and make none")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     draws = random.Random(args.seed)
     models = [draw(i, draws) for i in range(30)] + [[str(file)] for file in args.files]
@@ -61,7 +61,9 @@ def main() -> None:
         errors.append(estimate / statistics.median(times) - 1)
         print(f"{' '.join(model):44}{statistics.median(times):9.3f} ms, estimated {estimate:9.3f} {errors[-1]:+7.1%}")
     close = sum(abs(error) <= 0.1 for error in errors[:30])
-    print(f"{close} of the 30 zoo networks are within 10%; the median error is {statistics.median(map(abs, errors[:30])):.1%}")
+    print(
+        f"{close} of the 30 zoo networks are within 10%; the median error is {statistics.median(map(abs, errors[:30])):.1%}"
+    )
 
 
 if __name__ == "__main__":

@@ -148,11 +148,14 @@ class RepBlock(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
-        self.wide, self.narrow = conv_bn(inputs, outputs, 3, stride, activation=None), nn.Conv2d(inputs, outputs, 1, stride)
+        self.wide = conv_bn(inputs, outputs, 3, stride, activation=None)
+        # With channels last, PyTorch 2.16 crashes in the gradient of a strided 1x1 convolution of three channels.
+        self.step = stride if inputs == 3 else 1
+        self.narrow = nn.Conv2d(inputs, outputs, 1, stride // self.step)
         self.finish = nn.Sequential(nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.wide(x) + self.narrow(x)
+        y = self.wide(x) + self.narrow(x if self.step == 1 else x[..., :: self.step, :: self.step])
         return self.finish(y + x if y.shape == x.shape else y)
 
 

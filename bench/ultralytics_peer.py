@@ -32,7 +32,9 @@ def convert_voc(source: Path, copy: Path) -> None:
             width, height = (float(annotations[stem].findtext(f"size/{side}", "")) for side in ("width", "height"))
             rows = []
             for found in annotations[stem].findall("object"):
-                x1, y1, x2, y2 = (float(found.findtext(f"bndbox/{end}", "")) for end in ("xmin", "ymin", "xmax", "ymax"))
+                x1, y1, x2, y2 = (
+                    float(found.findtext(f"bndbox/{end}", "")) for end in ("xmin", "ymin", "xmax", "ymax")
+                )
                 if x2 > x1 and y2 > y1:
                     box = ((x1 + x2) / 2 / width, (y1 + y2) / 2 / height, (x2 - x1) / width, (y2 - y1) / height)
                     rows.append(" ".join(map(str, (names.index(found.findtext("name", "")), *box))))

@@ -24,6 +24,7 @@ shohin_glob(microkernels kernels/cpu/simd/*.cpp)
 shohin_add_microkernels(shohin_inference ${microkernels})
 # This code reads, records and compiles graphs, and has no inner loop. Its size counts for more than its speed.
 target_compile_options(shohin_graphs PRIVATE $<$<CONFIG:Release>:-Os>)
+set_source_files_properties(shohin/kernels/cpu/sparse_convolution.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # Without fused multiply-adds, every processor resizes to the same bytes.
 set_source_files_properties(shohin/model/resizer.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 

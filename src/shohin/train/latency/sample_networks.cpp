@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "shohin/nn/cell_network.h"
+#include "shohin/nn/detection/baselines.h"
+#include "shohin/nn/detection/yolo_nas.h"
 #include "shohin/nn/parts.h"
 
 namespace shohin {
@@ -39,7 +41,7 @@ class Stack {
   Tensor record(const Scope& s, const Tensor& images) {
     constexpr Index kWidest = 1024;
     const Index grain = one_of<Index>(random_, {1, 4, 8, 8, 16, 16});
-    Index channels = spread(random_, 6, 64, grain);
+    Index channels = spread(random_, 4, 64, grain);
     const bool is_large = images.size(2) > 48;
     Tensor x = layer(s / "stem", images, channels,
                      {.kernel = is_large ? one_of(random_, {3, 3, 3, 6, 7}) : 3, .stride = is_large ? 2 : 1});
@@ -109,6 +111,12 @@ class Stack {
 }  // namespace
 
 Graph random_network(Random& random) {
+  if (random.integer(0, 9) == 0) {
+    const Tensor images = input("images", {1, 3, spread(random, 64, 384, 32), spread(random, 64, 384, 32)});
+    const auto detector = one_of(random, {yolo_nas_n, yolo_nas_n, yolov8n, yolov5n});
+    const Index classes = spread(random, 1, 80, 1);
+    return {{images}, {detector(Scope(), images, classes, static_cast<double>(spread(random, 15, 130, 1)) / 100)}};
+  }
   const bool has_cells = random.integer(0, 2) == 0;
   const Index height = has_cells ? spread(random, 20, 80, one_of<Index>(random, {4, 16, 32}))
                                  : spread(random, 24, 320, one_of<Index>(random, {8, 32}));

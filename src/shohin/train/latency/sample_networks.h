@@ -6,8 +6,8 @@
 
 namespace shohin {
 
-/// A cell network, or a stack of the blocks that vision networks are made of, of any width and size. It is recorded on
-/// one image.
+/// A cell network, a detector, or a stack of the blocks that vision networks are made of, of any width and size. It is
+/// recorded on one image.
 Graph random_network(Random&);
 
 }  // namespace shohin
