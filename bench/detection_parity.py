@@ -28,7 +28,7 @@ BINS = 17
 Json = dict[str, Any]
 
 
-def call(*command: object, given: Json | None = None) -> Any:
+def call(*command: object, given: Json | None = None) -> Any:  # noqa: ANN401
     words = [str(word) for word in command]
     return json.loads(
         subprocess.run(words, input=json.dumps(given), text=True, check=True, stdout=subprocess.PIPE).stdout
@@ -174,7 +174,8 @@ def real_map_error(model: Path, data: Path, work: Path) -> float:
     ours = call(BUILD / "shohin", "eval", model, data, "--split", "val", "--coco-json", work / "found.json", "--json")[
         "metrics"
     ]["boxes"]
-    files, truths = sorted(data.glob("val*/images/*")), []
+    files = sorted(data.glob("val*/images/*"))
+    truths: list[Json] = []
     for file in files:
         size = np.array(Image.open(file).size)
         for line in (file.parents[1] / "labels" / f"{file.stem}.txt").read_text().splitlines():

@@ -27,8 +27,8 @@ FAMILIES = {
 }
 
 
-def shohin(*words: object) -> Any:
-    return json.loads(subprocess.check_output([BUILD / "shohin", *map(str, words), "--json"]))
+def shohin(*words: object) -> dict[str, Any]:
+    return dict(json.loads(subprocess.check_output([BUILD / "shohin", *map(str, words), "--json"])))
 
 
 def draw(index: int, draws: random.Random) -> list[str]:
@@ -60,10 +60,9 @@ def main() -> None:
     for model, estimate, *times in zip(models, estimates, *rounds, strict=True):
         errors.append(estimate / statistics.median(times) - 1)
         print(f"{' '.join(model):44}{statistics.median(times):9.3f} ms, estimated {estimate:9.3f} {errors[-1]:+7.1%}")
-    close = sum(abs(error) <= 0.1 for error in errors[:30])
-    print(
-        f"{close} of the 30 zoo networks are within 10%; the median error is {statistics.median(map(abs, errors[:30])):.1%}"
-    )
+    sizes = [abs(error) for error in errors[:30]]
+    close = sum(size <= 0.1 for size in sizes)
+    print(f"{close} of the 30 zoo networks are within 10%; the median error is {statistics.median(sizes):.1%}")
 
 
 if __name__ == "__main__":

@@ -73,8 +73,8 @@ TEST_CASE("a detector learns, and every way of running it gives the same boxes i
   const std::string examples =
       "cd '{0}' && {1}/read_meter run/model.safetensors meter.ppm >read && {1}/classify run/model.safetensors "
       "meter.ppm >>read";
-  REQUIRE(std::system(fmt::format(fmt::runtime(examples), shell.path().string(), SHOHIN_EXAMPLES).c_str()) ==
-          0);  // NOLINT(bugprone-command-processor)
+  const std::string command = fmt::format(fmt::runtime(examples), shell.path().string(), SHOHIN_EXAMPLES);
+  REQUIRE(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor)
   CHECK(shell.read("read").starts_with("47,"));
   CHECK(shell.holds("read", fmt::format("at {:.1f}", fmt::join(corners, " "))));
 

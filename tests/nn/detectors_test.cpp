@@ -84,7 +84,7 @@ TEST_CASE("the decoder and the exported graph give the same boxes") {
 
 TEST_CASE("suppression leaves one box on an object, or one of each class if asked") {
   // Two neighbouring anchors, whose boxes of 32 pixels overlap by an IoU of 0.6, favour different classes.
-  Floats output((4 * 5 + 2) * 21, 0);
+  Floats output((Index{4} * 5 + 2) * 21, 0);
   std::fill(output.end() - 42, output.end(), -9.0F);
   output[20 * 21 + 5] = 2;
   output[21 * 21 + 6] = 1;
@@ -100,7 +100,7 @@ TEST_CASE("suppression leaves one box on an object, or one of each class if aske
   CHECK(labels({.overlap = 0.65F}) == std::vector<Index>{0, 1});
   CHECK(labels({.overlap = 0.55F, .by_class = true}) == std::vector<Index>{0, 1});
   CHECK(labels({.threshold = 0.8F, .overlap = 0.65F}) == std::vector<Index>{0});
-  output[20 * 21] = NAN;
+  output.back() = NAN;
   CHECK_THROWS_AS(labels({}), std::range_error);
 }
 

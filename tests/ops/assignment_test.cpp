@@ -1,5 +1,7 @@
 #include "shohin/ops/assignment.h"
 
+#include <numbers>
+
 #include "ops/cases.h"
 #include "shohin/kernels/reference/assignment.h"
 #include "shohin/nn/detection/head.h"
@@ -50,7 +52,7 @@ TEST_CASE("the assignment of anchors matches its reference") {
 TEST_CASE("the detection loss has the value worked out by hand, with and without an object") {
   // With even chances over three bins, every box reaches one stride from its anchor.
   const Parameter output = Parameter::filled("output", {1, 4 * 3 + 1, kAnchors}, 0);
-  const double log2 = std::log(2.0);
+  const double log2 = std::numbers::ln2;
   const double empty_anchor = 0.75 * 0.25 * log2;
   const auto terms = [&](const Floats& truth) {
     const auto [classes, iou, dfl] = detection_loss(output, constant({1, 5, 1}, truth), 1, kSize);
@@ -65,7 +67,7 @@ TEST_CASE("the detection loss has the value worked out by hand, with and without
 
 TEST_CASE("the detection loss has the same gradient on every device") {
   Random random(0, "loss");
-  const Tensor output = random_parameter(random, {4, 4 * 5 + kClasses, kAnchors});
+  const Tensor output = random_parameter(random, {4, Index{4} * 5 + kClasses, kAnchors});
   const auto [classes, iou, dfl] = detection_loss(output, random_truths(random, 4), kClasses, kSize);
   const Tensor gradient = grad(classes + iou + dfl, {output})[0];
   const Floats expected = eval_all(open_cpu(), {gradient}, {.fuse = false})[0];

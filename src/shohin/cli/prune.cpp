@@ -26,7 +26,7 @@ Json costs_of(const ModelSource& source, ImageSize size) {
   return {{"nonzero_params", cost.nonzero_params},
           {"nonzero_macs", cost.nonzero_macs},
           {"file_bytes", std::filesystem::file_size(source.file)},
-          {"memory_bytes", board.memory(network)},
+          {"memory_bytes", Board::memory(network)},
           {"median_ms", 1e3 * run.median_seconds},
           {"joules_per_image", joules}};
 }

@@ -13,7 +13,13 @@ enum WarpSetting : std::uint8_t { kXx, kXy, kX0, kYx, kYy, kY0, kLeft, kTop, kRi
 
 /// The rows of a scene's settings. Right of the seam, below it, or both, lie tiles 1, 2 and 3. Each has a place in the
 /// batch, and an x and a y to add to the position. Then comes a matrix of three by three for the colours.
-enum SceneSetting : std::uint8_t { kSeamX, kSeamY, kTiles, kColours = kTiles + 9, kSceneSettings = kColours + 9 };
+enum SceneSetting : std::uint8_t {
+  kSeamX = 0,
+  kSeamY = 1,
+  kTiles = 2,
+  kColours = kTiles + 9,
+  kSceneSettings = kColours + 9
+};
 
 SHOHIN_ON_ANY_DEVICE int tile_setting(int tile) { return kTiles + 3 * (tile - 1); }
 

@@ -12,8 +12,8 @@ struct Answer {
   /// In the form of the task's labels: a class's number or a value, and for a dense task [channel][height][width] of
   /// those at the input's size.
   std::vector<float> values;
-  float score = 1;                 // In a classification, the class's probability.
-  std::vector<Detection> boxes{};  // In a detection, the best first.
+  float score = 1;               // In a classification, the class's probability.
+  std::vector<Detection> boxes;  // In a detection, the best first.
 
   Index label() const { return static_cast<Index>(values[0]); }
 };

@@ -35,9 +35,9 @@ Fields fields_of(std::string_view text) {
     }
     if (!is_in_word(c) && c != '-') continue;
     std::string& word = field->emplace_back();
-    do {
-      word += static_cast<char>(std::tolower(static_cast<unsigned char>(text[i])));
-    } while (i + 1 < text.size() && is_in_word(text[i + 1]) && ++i > 0);
+    const std::size_t end = std::find_if_not(text.begin() + i + 1, text.end(), is_in_word) - text.begin();
+    for (const unsigned char letter : text.substr(i, end - i)) word += static_cast<char>(std::tolower(letter));
+    i = end - 1;
     ++words;
   }
   throw InputError("its Genotype( is not closed within {} words", kMostWords);

@@ -10,7 +10,7 @@ namespace shohin {
 struct Series {
   struct Point {
     double x, y;
-    std::string label{}, link{};  // A point that has a label shows it under the pointer, and leads to the link.
+    std::string label, link;  // A point that has a label shows it under the pointer, and leads to the link.
   };
 
   std::string name;           // For the legend, unless it is empty.

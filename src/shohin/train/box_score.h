@@ -59,7 +59,7 @@ class BoxScore {
     std::vector<Outcome> outcomes;
   };
 
-  void match(std::span<const Box> truths, std::span<const Detection>, Class&);
+  static void match(std::span<const Box> truths, std::span<const Detection>, Class&);
 
   std::vector<Class> classes_;
 };

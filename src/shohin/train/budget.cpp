@@ -18,7 +18,7 @@ double Budget::load(const Graph& network) const {
   if (!is_set()) return 0;
   const Cost cost = summarise(network.outputs).total;
   Demands demands{cost.params, cost.macs};
-  if (bytes && load(demands) <= 1) demands.bytes = board.memory(network);
+  if (bytes && load(demands) <= 1) demands.bytes = Board::memory(network);
   if (seconds && load(demands) <= 1) demands.seconds = board.latency(network);
   return load(demands);
 }
@@ -26,7 +26,7 @@ double Budget::load(const Graph& network) const {
 std::string Budget::describe(const Graph& network) const {
   std::string text =
       seconds || !board.device() ? fmt::format(", {:.3g} ms {}", 1e3 * board.latency(network), board.basis()) : "";
-  if (bytes) text += fmt::format(", {:.3g} MB", static_cast<double>(board.memory(network)) / (1 << 20));
+  if (bytes) text += fmt::format(", {:.3g} MB", static_cast<double>(Board::memory(network)) / (1 << 20));
   return text;
 }
 

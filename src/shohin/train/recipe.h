@@ -31,7 +31,7 @@ struct Recipe {
   Augmentation augmentation;
   std::uint64_t seed = 0;
   std::function<void(double share)>
-      after_step{};    // May change weights and masks. It gets the share of the run that is done.
+      after_step;      // May change weights and masks. It gets the share of the run that is done.
   double settled = 0;  // Weights from before this share are never the result.
 };
 

@@ -29,7 +29,7 @@ Box write_digit(Image& paper, const Image& digit, const Placement& place, const 
     for (Index x = place.left; x < place.left + place.size.width; ++x, ++i) {
       for (Index c = 0; c < 3; ++c) {
         std::uint8_t& pixel = paper.pixels[(y * kSize.width + x) * 3 + c];
-        pixel = (pixel * (255 - cover[i]) + ink[c] * cover[i]) / 255;
+        pixel = (pixel * (Index{255} - cover[i]) + ink[c] * cover[i]) / 255;
       }
       if (cover[i] < kVisible) continue;
       const auto [u, v] = std::pair(static_cast<float>(x), static_cast<float>(y));

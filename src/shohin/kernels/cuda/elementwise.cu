@@ -60,6 +60,23 @@ struct WarpTask {
   Divisor width;
 };
 
+/// One channel of a pixel, after the scene's change of colours.
+SHOHIN_DEVICE float recoloured(const Warp& w, int image, const float* pixel, int c) {
+  if (!w.scenes || c >= 3) return pixel[c];
+  float value = 0;
+  SHOHIN_UNROLL for (int from = 0; from < 3; ++from) value +=
+      w.scenes[(kColours + 3 * c + from) * w.batch + image] * pixel[from];
+  return value < 0 ? 0 : value > 255 ? 255 : value;
+}
+
+/// Moves a position into the image of the tile that it lies in, and returns that image.
+SHOHIN_DEVICE Index enter_tile(const Warp& w, int image, float& x, float& y) {
+  const auto scene = [&](int s) { return w.scenes[s * w.batch + image]; };
+  const int tile = !w.scenes ? 0 : (x >= scene(kSeamX) ? 1 : 0) + (y >= scene(kSeamY) ? 2 : 0);
+  if (tile > 0) x += scene(tile_setting(tile) + 1), y += scene(tile_setting(tile) + 2);
+  return picked_image(w, image, tile);
+}
+
 /// All channels of one pixel.
 SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
   const Warp& w = task.warp;
@@ -68,12 +85,9 @@ SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
   const auto y = static_cast<float>(at.pixel);
   const auto setting = [&](WarpSetting s) { return w.settings[s * w.batch + at.image]; };
   const auto snapped = [&](float from) { return w.nearest ? std::floor(from + 0.5F) : from; };
-  const auto scene = [&](int s) { return w.scenes[s * w.batch + at.image]; };
   float from_x = snapped(setting(kXx) * x + setting(kXy) * y + setting(kX0));
   float from_y = snapped(setting(kYx) * x + setting(kYy) * y + setting(kY0));
-  const int tile = !w.scenes ? 0 : (from_x >= scene(kSeamX) ? 1 : 0) + (from_y >= scene(kSeamY) ? 2 : 0);
-  if (tile > 0) from_x += scene(tile_setting(tile) + 1), from_y += scene(tile_setting(tile) + 2);
-  const Index image = picked_image(w, at.image, tile);
+  const Index image = enter_tile(w, at.image, from_x, from_y);
 
   float sums[kMaxImageChannels] = {};
   SHOHIN_UNROLL for (int corner = 0; corner < 4; ++corner) {
@@ -90,12 +104,7 @@ SHOHIN_DEVICE void compute(const WarpTask& task, int i) {
   }
   const bool cut = x >= setting(kLeft) && x < setting(kRight) && y >= setting(kTop) && y < setting(kBottom);
   SHOHIN_UNROLL for (int c = 0; c < kMaxImageChannels; ++c) {
-    float value = sums[c];
-    if (w.scenes && c < 3) {
-      const int row = kColours + 3 * c;
-      value = scene(row) * sums[0] + scene(row + 1) * sums[1] + scene(row + 2) * sums[2];
-      value = value < 0 ? 0 : value > 255 ? 255 : value;
-    }
+    const float value = recoloured(w, at.image, sums, c);
     if (c < w.channels) w.output[c * w.batch * w.height * w.width + i] = cut ? 0 : value * w.scale[c] + w.shift[c];
   }
 }

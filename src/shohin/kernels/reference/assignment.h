@@ -1,4 +1,4 @@
-// The reference for task-aligned assignment, with a whole matrix of objects by anchors for each image.
+// The reference for task-aligned assignment.
 #pragma once
 
 #include "shohin/kernels/reference/array.h"

@@ -111,7 +111,7 @@ class Generation {
     }
     if (ranked.empty()) return std::nullopt;
     const auto best = prospects_.begin() + std::ranges::max(ranked).second;
-    const Prospect taken = *best;
+    Prospect taken = std::move(*best);
     prospects_.erase(best);
     front_.push_back(taken.point);
     return taken;

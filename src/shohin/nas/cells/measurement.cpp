@@ -38,7 +38,7 @@ void measure_models(CellResult& result, const std::filesystem::path& run, const 
           benchmark(network, device, {.input = network.inputs[0].shape(), .seconds = kRoundSeconds}).median_seconds);
   }
   for (auto& [trial, network, medians] : subjects) {
-    trial.demands.bytes = board.memory(network);
+    trial.demands.bytes = Board::memory(network);
     trial.latency_deviation = device ? Reading::of(medians).deviation : 0;
     std::ranges::sort(medians);
     trial.demands.seconds = device ? medians[kRounds / 2] : board.latency(network);

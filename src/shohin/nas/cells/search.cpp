@@ -211,7 +211,7 @@ CellTrial CellSearch::appraise(const Proposal& proposal, const CellResult& resul
     const Cost cost = summarise(network.outputs).total;
     trial.demands = {cost.params, cost.macs};
     if (budget.load(trial.demands) <= 1)
-      trial.demands = {cost.params, cost.macs, budget.board.latency(network), budget.board.memory(network)};
+      trial.demands = {cost.params, cost.macs, budget.board.latency(network), Board::memory(network)};
     if (budget.load(trial.demands) > 1) trial.stage = Stage::over_budget;
   });
   return trial;

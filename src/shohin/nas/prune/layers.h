@@ -9,8 +9,8 @@ namespace shohin {
 class PrunableLayer {
  public:
   /// `norm` is the batch norm that follows it, or absent.
-  PrunableLayer(Parameter weight, Index macs, const Tensor& norm)
-      : weight_(std::move(weight)), macs_(macs), norm_(norm) {}
+  PrunableLayer(Parameter weight, Index macs, Tensor norm)
+      : weight_(std::move(weight)), macs_(macs), norm_(std::move(norm)) {}
 
   const Parameter& weight() const { return weight_; }
   Index size() const { return weight_.elements(); }

@@ -123,17 +123,17 @@ Tensor yolo_nas(const Scope& s, const Tensor& images, Index classes, const Desig
 
 }  // namespace
 
-Tensor yolo_nas_n(const Scope& s, const Tensor& x, Index classes, double width) {
-  return yolo_nas(s, x, classes, kN.times(width));
+Tensor yolo_nas_n(const Scope& s, const Tensor& images, Index classes, double width) {
+  return yolo_nas(s, images, classes, kN.times(width));
 }
-Tensor yolo_nas_s(const Scope& s, const Tensor& x, Index classes, double width) {
-  return yolo_nas(s, x, classes, kS.times(width));
+Tensor yolo_nas_s(const Scope& s, const Tensor& images, Index classes, double width) {
+  return yolo_nas(s, images, classes, kS.times(width));
 }
-Tensor yolo_nas_m(const Scope& s, const Tensor& x, Index classes, double width) {
-  return yolo_nas(s, x, classes, kM.times(width));
+Tensor yolo_nas_m(const Scope& s, const Tensor& images, Index classes, double width) {
+  return yolo_nas(s, images, classes, kM.times(width));
 }
-Tensor yolo_nas_l(const Scope& s, const Tensor& x, Index classes, double width) {
-  return yolo_nas(s, x, classes, kL.times(width));
+Tensor yolo_nas_l(const Scope& s, const Tensor& images, Index classes, double width) {
+  return yolo_nas(s, images, classes, kL.times(width));
 }
 
 Tensor yolo_nas_on(const Scope& s, const Tensor& images, const Tensors& levels, Index classes) {

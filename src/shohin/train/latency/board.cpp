@@ -24,7 +24,7 @@ double Board::latency(const Graph& network) const {
   return seconds;
 }
 
-std::size_t Board::memory(const Graph& network) const {
+std::size_t Board::memory(const Graph& network) {
   const DevicePtr cpu = open_inference_cpu({.threads = 1});
   const Blueprint blueprint(cpu, with_branches_merged(network).outputs, SIZE_MAX);
   return blueprint.shared_bytes() + blueprint.make_plan(cpu).memory_bytes();

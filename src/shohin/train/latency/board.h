@@ -28,7 +28,7 @@ class Board {
   /// In seconds. A network of the same shapes always gets the same answer.
   double latency(const Graph&) const;
   /// What the runtime takes for the packed weights and one context, with this machine's instruction set.
-  std::size_t memory(const Graph&) const;
+  static std::size_t memory(const Graph&);
 
  private:
   DevicePtr device_;

@@ -22,7 +22,7 @@ Index spread(Random& random, double least, double most, Index grain) {
 }
 
 Tensor random_cells(const Scope& s, const Tensor& images, Random& random) {
-  const auto genotype =
+  const char* const genotype =
       one_of(random, {"mild", "mild", "moderate", "aggressive", "darts", "pc-darts", "nasnet", "amoebanet"});
   Composition composition{};
   const Index channels = spread(random, 4, 40, 4);
@@ -40,7 +40,7 @@ class Stack {
 
   Tensor record(const Scope& s, const Tensor& images) {
     constexpr Index kWidest = 1024;
-    const Index grain = one_of<Index>(random_, {1, 4, 8, 8, 16, 16});
+    const auto grain = one_of<Index>(random_, {1, 4, 8, 8, 16, 16});
     Index channels = spread(random_, 4, 64, grain);
     const bool is_large = images.size(2) > 48;
     Tensor x = layer(s / "stem", images, channels,
