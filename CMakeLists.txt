@@ -29,6 +29,8 @@ set(warnings -Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<CXX_CO
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
 # For code whose speed does not matter.
 set(SHOHIN_QUICK_TO_COMPILE $<$<CONFIG:Release>:-O1>)
+# For the runtime: the linker can then drop each function that the C API never reaches.
+set(SHOHIN_SMALL_CODE -ffunction-sections -fdata-sections -fno-semantic-interposition -fvisibility-inlines-hidden)
 
 include(GNUInstallDirs)
 include(cmake/Cuda.cmake)

@@ -14,6 +14,16 @@
 namespace shohin::test {
 namespace {
 
+Tensor int8_form(const Tensor& layer, Random& random) {
+  const Tensor& original = layer.node().inputs[1];
+  Floats weights(original.elements());
+  for (float& weight : weights) weight = static_cast<float>(random.integer(-127, 127));
+  return in_int8(layer, {constant(original.shape(), weights),
+                         random_parameter(random, {layer.size(1)}, 0.001F, 0.01F),
+                         {},
+                         {{0.007F, 100}}});
+}
+
 /// Every saved op, on an input of [3, 4, 7, 8].
 Tensors every_op(const Tensor& x) {
   Random random(0, "weights");
@@ -39,7 +49,9 @@ Tensors every_op(const Tensor& x) {
     const ConvolutionOptions options{.stride = {2, 1}, .padding = padding, .dilation = {1, 2}, .groups = 2};
     all.push_back(convolution(x, kernel, weight({4}), options));
     all.push_back(transposed_convolution(x, kernel, weight({4}), options));
+    for (const Tensor& layer : Tensors(all.end() - 2, all.end())) all.push_back(int8_form(layer, random));
   }
+  all.push_back(int8_form(transposed_convolution(x, kernel), random));
   for (const Interpolation how : {Interpolation::nearest, Interpolation::bilinear, Interpolation::corners}) {
     all.push_back(resize(x, {5, 11}, how));
     all.push_back(upsample(x, {3, 2}, how));

@@ -87,7 +87,7 @@ TEST_CASE("each of ONNX's cases passes or is refused, and none with windows on f
   CHECK(windows >= 58);
   CHECK(passed >= 350);
   // These have no case from floats to floats in every release, and are tested in the files beside this one.
-  passed_operators.insert({"Cast", "Equal", "Gelu"});
+  passed_operators.insert({"Cast", "Equal", "Gelu", "QuantizeLinear", "DequantizeLinear"});
   for (const auto& [type, entry] : onnx::operators()) {
     if (entry.record) CHECK_MESSAGE(passed_operators.contains(std::string(type)), type);
   }

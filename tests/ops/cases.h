@@ -32,6 +32,8 @@ struct Case {
 using Cases = std::vector<Case>;
 
 Cases convolution_cases();
+/// All the same layers in int8. Only a few of them are in the table.
+Cases int8_convolution_cases();
 Cases elementwise_cases();
 Cases layer_cases();
 Cases shape_cases();

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "ops/cases.h"
 
 namespace shohin::test {
@@ -44,6 +46,36 @@ Case case_of(const Layer& layer) {
   return c;
 }
 
+/// Every step is a power of two, so floats hold each result exactly.
+Case int8_case_of(const Layer& layer, std::optional<kernels::ByteGrid> grid) {
+  const Case plain = case_of(layer);
+  const auto step_of = [](Index channel) { return std::ldexp(1.0, -7 - static_cast<int>(channel % 3)); };
+  const auto whole = [](double weight) { return std::round(127 * weight); };
+  const auto in_products = [](double bias) { return std::round(64 * bias) / 64; };
+  Case c{"int8 " + plain.name, plain.inputs};
+  c.inputs[0] = {layer.input, -2, 3, false};
+  c.op = [=](const Tensors& in) {
+    const auto mapped = [](const Tensor& t, auto function) {
+      Floats values = Parameter::from(t).value().read();
+      for (float& value : values) value = static_cast<float>(function(value));
+      return constant(t.shape(), values);
+    };
+    Floats steps;
+    while (std::ssize(steps) < layer.out_channels) steps.push_back(static_cast<float>(step_of(std::ssize(steps))));
+    return in_int8(plain.op(in), {mapped(in[1], whole), constant({layer.out_channels}, steps),
+                                  layer.bias ? mapped(in[2], in_products) : Tensor(), grid});
+  };
+  c.reference = [=](Arrays in) {
+    for (double& x : in[0].values) x = grid ? ref::on_grid(x, grid->step, grid->zero) : x;
+    for (double& weight : in[1].values) weight = whole(weight);
+    for (Index i = 0; layer.bias && i < layer.out_channels; ++i)
+      in[2].values[i] = in_products(in[2].values[i]) / step_of(i);
+    const Array sums = plain.reference(in);
+    return ref::generate(sums.shape, [&](const ref::Indices& at) { return sums[at] * step_of(at[1]); });
+  };
+  return c;
+}
+
 Layer random_layer(Random& random, bool depthwise, const Shape& batches) {
   const auto one_of = [&](const Shape& choices) { return choices[random.integer(0, std::ssize(choices) - 1)]; };
   const auto pair = [&](const Shape& choices) { return Pair{one_of(choices), one_of(choices)}; };
@@ -69,9 +101,7 @@ Layer random_layer(Random& random, bool depthwise, const Shape& batches) {
   return layer;
 }
 
-}  // namespace
-
-Cases convolution_cases() {
+std::vector<Layer> all_layers() {
   // These are large enough for several tiles, blocks of sources, parts of targets and outer products.
   std::vector<Layer> layers{
       {{16, 150, 3, 3}, 70, 1, {}},
@@ -124,9 +154,25 @@ Cases convolution_cases() {
   Random random(1, "layers");
   for (int i = 0; i < 130; ++i) layers.push_back(random_layer(random, i % 3 == 0, {1, 1, 2, 3, 4, 8, 16, 24}));
   for (int i = 0; i < 25; ++i) layers.push_back(random_layer(random, true, {16}));
+  return layers;
+}
 
+}  // namespace
+
+Cases int8_convolution_cases() {
   Cases cases;
-  for (const Layer& layer : layers) cases.push_back(case_of(layer));
+  for (const Layer& layer : all_layers())
+    cases.push_back(int8_case_of(layer, {{1.0F / 64, static_cast<int>(cases.size() * 37 % 256)}}));
+  return cases;
+}
+
+Cases convolution_cases() {
+  Cases cases;
+  for (const Layer& layer : all_layers()) cases.push_back(case_of(layer));
+  for (const bool transposed : {false, true}) {
+    const Layer layer{{2, 6, 5, 7}, 10, 3, {.stride = 2, .padding = 1, .groups = 2}, transposed, true};
+    cases.insert(cases.end(), {int8_case_of(layer, {{1.0F / 64, 90}}), int8_case_of(layer, std::nullopt)});
+  }
   for (const Index batch : {1, 6, 32}) {
     cases.push_back(
         {fmt::format("linear at batch {}", batch),

@@ -139,6 +139,7 @@ TEST_CASE("a device for inference, which has fewer ways to convolve a batch, mat
     const Trial trial(c);
     const Array expected = c.reference(trial.arrays);
     for (const std::string& isa : cpu_isas()) {
+      if (isa.find('-') != std::string::npos) continue;
       INFO(c.name, " on ", isa);
       const DevicePtr device = open_inference_cpu({2, isa});
       CHECK(error_of(eval(trial.output, c.mode, device), expected.values, 0.1) < tolerance_on(device));

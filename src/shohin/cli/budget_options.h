@@ -8,5 +8,7 @@ namespace shohin::cli {
 
 /// Declares --max-params, --max-macs, --max-latency, --max-memory and --target.
 void declare_budget(Parser&, Budget&);
+/// Just --max-latency and --target.
+void declare_latency_limit(Parser&, Budget&);
 
 }  // namespace shohin::cli

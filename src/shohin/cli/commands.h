@@ -16,6 +16,7 @@ void search_predictors_command(Arguments);
 void search_cells_command(Arguments);
 void search_front_command(Arguments);
 void prune_command(Arguments);
+void quantize_command(Arguments);
 void profile_command(Arguments);
 void eval_command(Arguments);
 void predict_command(Arguments);

@@ -22,6 +22,7 @@ constexpr Command kCommands[] = {
     {"train", "Train a network on a dataset", train_command},
     {"search", "Find a small network: one for many tasks, or the best for a board", search_command},
     {"prune", "Make a model smaller and faster", prune_command},
+    {"quantize", "Make a model int8", quantize_command},
     {"eval", "Score a model on a dataset", eval_command},
     {"predict", "Run a model on images", predict_command},
     {"compare", "Set models side by side", compare_command},
@@ -33,7 +34,7 @@ constexpr Command kCommands[] = {
 
 void print_usage(std::FILE* to) {
   fmt::print(to, "Shohin trains vision networks and runs them.\nUsage: shohin COMMAND [OPTIONS]\n\nCommands:\n");
-  for (const Command& command : kCommands) fmt::print(to, "  {:9}{}\n", command.name, command.summary);
+  for (const Command& command : kCommands) fmt::print(to, "  {:10}{}\n", command.name, command.summary);
   fmt::print(to,
              "\nExamples:\n"
              "  shohin train builtin:digits --out runs/digits\n"

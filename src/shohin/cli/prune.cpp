@@ -1,69 +1,22 @@
 #include <fmt/format.h>
 
+#include "shohin/cli/before_and_after.h"
+#include "shohin/cli/budget_options.h"
 #include "shohin/cli/config_file.h"
 #include "shohin/cli/interrupts.h"
-#include "shohin/cli/output.h"
 #include "shohin/cli/run_place.h"
 #include "shohin/model/merge_branches.h"
 #include "shohin/nas/prune/gradual_pruning.h"
+#include "shohin/nas/prune/latency_limit.h"
 #include "shohin/nas/prune/report.h"
-#include "shohin/train/benchmark.h"
-#include "shohin/train/model_source.h"
 
 namespace shohin::cli {
-namespace {
-
-/// All measured from its file, on one thread of this machine.
-Json costs_of(const ModelSource& source, ImageSize size) {
-  const Graph network = source.open({.size = size}).on_one_image();
-  const Cost cost = summarise(network.outputs).total;
-  const Board board;
-  BenchmarkOptions timing{.input = network.inputs[0].shape(), .seconds = 0.3};
-  if (EnergyMeter({.gpus = false}).has_sensors()) timing.energy = {{.gpus = false}, 0.5};
-  const BenchmarkResult run = benchmark(network, board.device(), timing);
-  Json joules;
-  if (run.energy && run.energy->joules_per_image) joules = run.energy->joules_per_image->mean;
-  return {{"nonzero_params", cost.nonzero_params},
-          {"nonzero_macs", cost.nonzero_macs},
-          {"file_bytes", std::filesystem::file_size(source.file)},
-          {"memory_bytes", Board::memory(network)},
-          {"median_ms", 1e3 * run.median_seconds},
-          {"joules_per_image", joules}};
-}
-
-void print_comparison(const std::array<Evaluation, 2>& scores, const std::array<Json, 2>& costs) {
-  std::vector<std::vector<std::string>> rows{{"", "before", "after", "times less"}};
-  for (std::size_t t = 0; const TaskScore& before : scores[0].scores.tasks) {
-    const TaskScore& after = scores[1].scores.tasks[t++];
-    if (!before.verdicts().empty())
-      rows.push_back({fmt::format("{} {}", before.task().name, before.main().name), before.main().to_string(),
-                      after.main().to_string(), ""});
-  }
-  const auto add = [&](const char* name, const char* key, double unit) {
-    if (costs[0][key].is_null() || costs[1][key].is_null()) return;
-    const auto shown = [&](int i) {
-      const double value = costs.at(i)[key].get<double>() / unit;
-      return value < 100 ? fmt::format("{:.3g}", value) : grouped(std::lround(value));
-    };
-    rows.push_back(
-        {name, shown(0), shown(1), fmt::format("{:.2f}", costs[0][key].get<double>() / costs[1][key].get<double>())});
-  };
-  add("non-zero parameters", "nonzero_params", 1);
-  add("non-zero MACs", "nonzero_macs", 1);
-  add("file, KB", "file_bytes", 1024);
-  add("memory, KB", "memory_bytes", 1024);
-  add("ms on one thread", "median_ms", 1);
-  add("mJ per image", "joules_per_image", 1e-3);
-  print_table(rows, 1);
-}
-
-}  // namespace
 
 void prune_command(Arguments arguments) {
   Parser parser("prune",
                 "Takes weights out of a trained model, and fine-tunes the rest. The result is smaller and faster.",
                 "  shohin prune runs/1 photos/ --params 8 --macs 6\n"
-                "  shohin prune net.safetensors photos/ --macs 4 --method erk --epochs 10\n"
+                "  shohin prune net.safetensors photos/ --max-latency 15ms --target board.json\n"
                 "  shohin prune --resume runs/2");
   std::string name;
   PruneOptions options;
@@ -76,10 +29,13 @@ void prune_command(Arguments arguments) {
                 "A search for each layer's share, or one of the last four, which are rules. Default: rsa-ffo");
   parser.option("--candidates", options.evaluations, whole(4, 100'000),
                 "That a search scores. Default: three epochs' worth, from 40 to 600");
+  Budget budget;
+  declare_latency_limit(parser, budget);
   RunPlace place(parser);
   parser.parse(arguments);
-  if (options.params == 1 && options.macs == 1)
-    throw InputError("give --params or --macs, or both; see `shohin prune --help`");
+  if (options.params == 1 && options.macs == 1 && !budget.seconds)
+    throw InputError("give --params, --macs or --max-latency; see `shohin prune --help`");
+  if (!budget.seconds && !budget.board.device()) throw InputError("--target has no effect without --max-latency");
   if (options.evaluations && options.method >= PruneOptions::kFirstRule)
     throw InputError("--candidates has no effect with --method {}", PruneOptions::kMethodNames.at(options.method));
   const ModelSource source(name);
@@ -100,17 +56,20 @@ void prune_command(Arguments arguments) {
   session.use_network(with_branches_merged(session.model().on_one_image()), {});
   const Graph network = session.model().network;
   const std::vector<PrunableLayer> layers = prunable_layers(network);
-  const Allowance allowance = allowance_for(network, layers, whole, options);
+  Allowance allowance = allowance_for(network, layers, whole, options);
+  const bool is_planned = place.resumes_with(RunFolder::kPruningFile);
+  if (budget.seconds && !is_planned)
+    allowance.tighten_to(within_budget(budget, network, layers, KeepRatios(layers.size(), 1)));
   const RunFolder& folder = place.begin(session, fmt::format("model = {}\n", toml_string(source.absolute_name())) +
                                                      train_options.settings_of(session) +
                                                      parser.settings_of({"params", "macs", "method", "candidates"}));
   const Split split = most_independent(session.dataset());
   const Evaluation before{kSplitNames.at(split), score(session.model(), session.images(split), session.device())};
 
-  const std::optional<PruningPlan> plan = folder.has(RunFolder::kPruningFile)
-                                              ? load_plan(folder / RunFolder::kPruningFile)
-                                              : plan_pruning(session, layers, allowance, options, was_interrupted);
+  std::optional<PruningPlan> plan = is_planned ? load_plan(folder / RunFolder::kPruningFile)
+                                               : plan_pruning(session, layers, allowance, options, was_interrupted);
   if (!plan) place.stop();
+  if (budget.seconds && !is_planned) plan->keep = within_budget(budget, network, layers, plan->keep);
   GradualPruning pruning(session, layers, plan->keep);
   if (!plan->progress.empty())
     fmt::print(stderr, "search   a loss of {:.4g} after {} candidates, from the best rule's {:.4g}\n",
@@ -120,21 +79,12 @@ void prune_command(Arguments arguments) {
   save_plan(*plan, folder / RunFolder::kPruningFile);
   const Evaluation after = place.train(session);
 
-  const ImageSize size = session.model().preprocessing.size;
-  const std::string file = folder / RunFolder::kModelFile;
-  const std::array costs{costs_of(source, size), costs_of(ModelSource(file), size)};
-  if (!parser.json()) {
-    print_comparison({before, after}, costs);
-    return fmt::print("\nsplit   {}\nmodel   {}\nreport  {}\n", after.split, printable(file),
-                      printable((folder / RunFolder::kReportFile).string()));
-  }
-  Json json{{"model", file},
-            {"split", after.split},
-            {"before", Json::parse(to_json(before))["metrics"]},
-            {"after", Json::parse(to_json(after))["metrics"]},
-            {"params_ratio", static_cast<double>(whole.params) / costs[1]["nonzero_params"].get<double>()},
-            {"macs_ratio", static_cast<double>(whole.macs) / costs[1]["nonzero_macs"].get<double>()},
-            {"costs", {{"before", costs[0]}, {"after", costs[1]}}}};
+  const BeforeAndAfter comparison(source, folder / RunFolder::kModelFile, session.model().preprocessing.size,
+                                  {before, after});
+  if (!parser.json()) return comparison.print();
+  Json json = comparison.json();
+  json["params_ratio"] = static_cast<double>(whole.params) / json["costs"]["after"]["nonzero_params"].get<double>();
+  json["macs_ratio"] = static_cast<double>(whole.macs) / json["costs"]["after"]["nonzero_macs"].get<double>();
   if (!plan->progress.empty())
     json["search"] = {{"candidates", plan->progress.size()},
                       {"best_rule_loss", plan->progress.at(plan->seeds - 1)},

@@ -195,7 +195,16 @@ class Fuser {
     states_[id(node)].written_by = states_[whole].written_by;
   }
 
+  bool end_epilogue(const Node& node) {
+    const int open = node.inputs.size() == 1 ? states_[id(node.inputs[0])].open_step : -1;
+    if (open < 0 || !node.op->can_end(program_.steps[open]) || !join_epilogue(node, node.inputs[0], {{node.op.get()}}))
+      return false;
+    states_[id(node)].open_step = -1;
+    return true;
+  }
+
   void add_kernel(const Node& node) {
+    if (end_epilogue(node)) return;
     const Traits traits = node.op->traits();
     Step step{.node = &node};
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {

@@ -11,6 +11,7 @@ namespace shohin {
 
 class Device;
 class Launch;
+struct Step;
 
 /// An op's settings as a model file stores them.
 using Attributes = std::map<std::string, std::vector<double>, std::less<>>;
@@ -103,6 +104,8 @@ class Op {
   virtual Traits traits() const { return {}; }
   /// Whether the second input may be replaced by what `producer` made it from.
   virtual bool sees_through(const Op& /*producer*/) const { return false; }
+  /// Whether a kernel of one input can instead be the last link of the step that makes it. That step's op then does it.
+  virtual bool can_end(const Step& /*producer*/) const { return false; }
   virtual void emit(Launch&) const;
 
  protected:

@@ -7,6 +7,7 @@
 #include "shohin/kernels/axis_map.h"
 #include "shohin/kernels/chain.h"
 #include "shohin/kernels/convolution.h"
+#include "shohin/kernels/integers.h"
 #include "shohin/kernels/norm.h"
 #include "shohin/kernels/random.h"
 #include "shohin/kernels/update.h"
@@ -30,6 +31,19 @@ struct MatrixProduct {
   float* c;
 };
 
+class IntegerBackend {
+ public:
+  virtual ~IntegerBackend() = default;
+
+  virtual Index channels_per_word() const = 0;  // 2 or 4.
+  /// The number of floats' room that an IntegerPacking fills.
+  virtual Index packed_size(const ConvolutionGeometry&) const = 0;
+
+  virtual KernelPtr prepare(const Quantization&) const = 0;
+  virtual KernelPtr prepare(const IntegerPacking&) const = 0;
+  virtual KernelPtr prepare(const IntegerConvolution&) const = 0;
+};
+
 /// Everything that running a trained network needs.
 class Backend {
  public:
@@ -46,6 +60,8 @@ class Backend {
   virtual Index packed_size(const ConvolutionGeometry&) const = 0;
   /// Whether a convolution with only this many weights that are not zero should get their pattern.
   virtual bool gains_from_zeros(const ConvolutionGeometry&, Index /*nonzeros*/) const { return false; }
+  /// Without one, int8 layers round their input and then run in floats. With one, a Map without work copies bits.
+  virtual const IntegerBackend* integers() const { return nullptr; }
 };
 
 /// The rest. It stands apart so that a program that only predicts links none of it.

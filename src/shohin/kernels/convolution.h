@@ -37,10 +37,12 @@ struct ConvolutionGeometry {
   ConvolutionAxis x;
   bool transposed = false;
   const SparsePattern* pattern = nullptr;  // Only where the back end gains from zeros. Just those weights are packed.
+  Index integer_sums = 0;                  // If a back end counts an int8 layer in words: the channels of a target.
 
   Index sources_per_group() const { return (transposed ? coarse_channels : fine_channels) / groups; }
   Index targets_per_group() const { return (transposed ? fine_channels : coarse_channels) / groups; }
   Index taps() const { return y.kernel * x.kernel; }
+  Index macs() const { return coarse_channels * fine_channels / groups * taps() * batch * y.coarse * x.coarse; }
 };
 
 inline bool is_pointwise(const ConvolutionGeometry& g) {

@@ -1,5 +1,7 @@
 #include "shohin/model/graph_format.h"
 
+#include <bit>
+#include <cmath>
 #include <unordered_map>
 
 #include "shohin/core/host.h"
@@ -11,7 +13,12 @@ namespace {
 
 constexpr std::array kKindNames{"weight", "state", "constant"};
 
-void add_tensor(Safetensors& file, const std::string& name, Safetensors::Entry entry) {
+void add_tensor(Safetensors& file, const std::string& name, Safetensors::Entry entry, bool may_shrink = false) {
+  const auto is_int8 = [](float value) {  // With the same bits, which -0 would not have.
+    return std::abs(value) < 128 &&
+           std::bit_cast<int>(static_cast<float>(static_cast<int>(value))) == std::bit_cast<int>(value);
+  };
+  if (may_shrink && std::ranges::all_of(entry.values, is_int8)) entry.type = Safetensors::Type::i8;
   if (file.tensors.emplace(name, std::move(entry)).second) return;
   throw InputError("two parameters are named '{}', so the graph cannot be saved", name);
 }
@@ -32,8 +39,8 @@ void add_sparse(Safetensors& file, const std::string& name, const std::vector<fl
     values.push_back(all[i]);
     bytes[i / 8] += static_cast<float>(1 << i % 8);
   }
-  if (!values.empty()) add_tensor(file, name, {{std::ssize(values)}, values});
-  add_tensor(file, name + ".kept", {{std::ssize(bytes)}, bytes, true});
+  if (!values.empty()) add_tensor(file, name, {{std::ssize(values)}, values}, true);
+  add_tensor(file, name + ".kept", {{std::ssize(bytes)}, bytes, Safetensors::Type::u8});
 }
 
 Parameter read_sparse(const Json& json, Parameter::Kind kind, Safetensors& file, ReadLimits& limits) {
@@ -74,7 +81,7 @@ Json write_parameter(const Parameter& p, std::size_t number, Safetensors& file) 
     add_sparse(file, name, values, mask ? mask->read() : values);
     json.update({{"shape", p.shape()}, {"masked", mask.has_value()}});
   } else {
-    add_tensor(file, name, {p.shape(), std::move(values)});
+    add_tensor(file, name, {p.shape(), std::move(values)}, p.rank() > 1);
   }
   return json;
 }

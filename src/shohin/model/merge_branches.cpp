@@ -1,9 +1,9 @@
 #include "shohin/model/merge_branches.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "shohin/core/op.h"
+#include "shohin/model/channel_map.h"
 
 namespace shohin {
 namespace {
@@ -38,18 +38,7 @@ struct Branch {
   void add_to(std::vector<float>& weights, std::vector<float>& biases) const {
     const Tensors& own = convolution.node().inputs;
     const std::size_t channels = biases.size();
-    std::vector<float> scales(channels, 1);
-    std::vector<float> shifts = own.size() > 2 && own[2] ? values_of(own[2]) : std::vector<float>(channels);
-    if (norm) {
-      const Tensors& in = norm.node().inputs;
-      const std::array p{values_of(in[1]), values_of(in[2]), values_of(in[3]), values_of(in[4])};
-      const auto& [gamma, beta, mean, variance] = p;
-      const auto epsilon = static_cast<float>(norm.node().op->attributes().value().at("epsilon")[0]);
-      for (std::size_t c = 0; c < channels; ++c) {
-        scales[c] = gamma[c] / std::sqrt(variance[c] + epsilon);
-        shifts[c] = (shifts[c] - mean[c]) * scales[c] + beta[c];
-      }
-    }
+    const auto [scales, shifts] = ChannelMap::after(convolution, norm).value();
     const std::vector<float> taps = values_of(own[1]);
     const std::size_t step = weights.size() / taps.size();
     for (std::size_t i = 0; i < taps.size(); ++i)

@@ -85,7 +85,7 @@ Safetensors::Entry decode_entry(const std::string& name, const Json& json, std::
   const auto* type = std::ranges::find(kElementTypes, type_name, &ElementType::name);
   if (type == kElementTypes.end())
     throw InputError("tensor '{}' has the type {}, which is not read; convert it to F32", name, type_name);
-  Safetensors::Entry entry{json.at("shape").get<Shape>(), {}, type_name == "U8"};
+  Safetensors::Entry entry{json.at("shape").get<Shape>(), {}};
   check_shape(entry.shape, name);
   const auto [first, last] = json.at("data_offsets").get<Extent>();
   const auto bytes = data.subspan(first, last - first);
@@ -109,13 +109,14 @@ Bytes encode(const Safetensors& file) {
   Bytes data;
   for (const bool as_bytes : {false, true}) {  // Floats come first, which keeps them aligned.
     for (const auto& [name, entry] : file.tensors) {
-      if (entry.as_bytes != as_bytes) continue;
+      if ((entry.type != Safetensors::Type::f32) != as_bytes) continue;
       const std::size_t first = data.size();
       const std::span<const float> values = entry.floats();
-      as_bytes ? void(data.insert(data.end(), values.begin(), values.end()))
-               : append(data, values.data(), values.size_bytes());
-      header[name] = {
-          {"dtype", as_bytes ? "U8" : "F32"}, {"shape", entry.shape}, {"data_offsets", {first, data.size()}}};
+      if (!as_bytes) append(data, values.data(), values.size_bytes());
+      for (const float value : values.first(as_bytes ? values.size() : 0)) data.push_back(static_cast<int>(value));
+      header[name] = {{"dtype", std::array{"F32", "U8", "I8"}.at(static_cast<std::size_t>(entry.type))},
+                      {"shape", entry.shape},
+                      {"data_offsets", {first, data.size()}}};
     }
   }
   std::string text = to_text(header);

@@ -9,10 +9,12 @@
 namespace shohin {
 
 struct Safetensors {
+  enum class Type : std::uint8_t { f32, u8, i8 };  // That an entry is written as.
+
   struct Entry {
     Shape shape;
-    std::vector<float> values;        // Row-major.
-    bool as_bytes = false;            // Stored as U8 instead of F32.
+    std::vector<float> values;  // Row-major.
+    Type type = Type::f32;
     std::span<const float> borrowed;  // In place of `values`, where the reader was asked to borrow.
 
     std::span<const float> floats() const { return borrowed.empty() ? values : borrowed; }

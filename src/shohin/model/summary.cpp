@@ -47,6 +47,11 @@ Summary summarise(const Tensors& outputs) {
   return summary;
 }
 
+bool is_quantized(const Graph& network) {
+  return std::ranges::any_of(ancestors(network.outputs),
+                             [](const Tensor& t) { return t.node().op && t.node().op->name().starts_with("int8"); });
+}
+
 Cost fused_cost(const Graph& network) {
   const Tensors outputs = with_branches_merged(network).outputs;
   Cost cost = summarise(outputs).total;

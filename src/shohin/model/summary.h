@@ -35,4 +35,7 @@ Summary summarise(const Tensors& outputs);
 /// Its cost as it runs: with its branches merged, and each batch norm after a convolution folded into that.
 Cost fused_cost(const Graph&);
 
+/// Whether any of its layers is int8.
+bool is_quantized(const Graph&);
+
 }  // namespace shohin

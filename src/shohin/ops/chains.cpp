@@ -14,6 +14,7 @@ kernels::Term term_of(const Launch& launch, const Term& term) {
 
 void append(const Launch& launch, const std::vector<Link>& links, std::vector<kernels::Stage>& stages) {
   for (const Link& link : links) {
+    if (link.op->traits().role == Traits::Role::kernel) continue;  // It ends an epilogue.
     kernels::Stage stage{dynamic_cast<const Chainable&>(*link.op).function(link.swapped),
                          term_of(launch, link.operand)};
     for (std::size_t i = 0; i < link.results.size(); ++i) stage.results[i] = launch.address(link.results[i]);

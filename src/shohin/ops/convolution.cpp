@@ -2,6 +2,7 @@
 
 #include "shohin/ops/chains.h"
 #include "shohin/ops/elementwise.h"
+#include "shohin/ops/integers.h"
 #include "shohin/ops/per_channel.h"
 #include "shohin/ops/rearrange.h"
 #include "shohin/ops/registry.h"
@@ -21,8 +22,6 @@ Shape target_shape(const Geometry& g) {
   return g.transposed ? Shape{g.batch, g.fine_channels, g.y.fine, g.x.fine}
                       : Shape{g.batch, g.coarse_channels, g.y.coarse, g.x.coarse};
 }
-
-Index macs_of(const Geometry& g) { return elements(weight_shape(g)) * g.batch * g.y.coarse * g.x.coarse; }
 
 Geometry reversed(Geometry g) {
   g.transposed = !g.transposed;
@@ -79,9 +78,10 @@ class Convolve final : public Op {
   }
 
   std::string_view name() const override {
+    if (pattern_) return "convolve_sparse";
     return !correlates_ ? "convolve" : convolves_ ? "convolve_and_correlate" : "correlate";
   }
-  Index macs(const Node& node) const override { return macs_of(geometry_) * std::ssize(node.shapes); }
+  Index macs(const Node& node) const override { return geometry_.macs() * std::ssize(node.shapes); }
 
   std::vector<Shape> infer(const Tensors& /*inputs*/) const override {
     std::vector<Shape> shapes;
@@ -137,26 +137,36 @@ class ConvolutionGradient final : public Op {
 class Convolution final : public SavedOp {
  public:
   using SavedOp::SavedOp;
-  enum Input : std::uint8_t { kX, kWeight, kBias };
+  enum Input : std::uint8_t { kX, kWeight, kBias, kSteps };
 
   std::vector<Shape> infer(const Tensors& in) const override {
-    check_inputs(in, 2, 3);
+    check_inputs(in, 2, is_int8() ? 4 : 3);
     const Shape shape = target_shape(geometry(in));
     if (const Tensor b = bias(in); b && b.shape() != Shape{shape[1]}) {
       throw InputError("{}: {} output channels do not suit a bias of shape {}", name(), shape[1], to_string(b.shape()));
     }
+    if (is_int8() && (in.size() <= kSteps || !in[kSteps] || in[kSteps].shape() != Shape{shape[1]}))
+      throw InputError("{}: it needs a step for each of its {} output channels", name(), shape[1]);
+    if (grid() && in[kWeight].elements() / shape[1] > kernels::kLargestFanIn)
+      throw InputError("{}: an output may have at most {} weights", name(), kernels::kLargestFanIn);
     return {shape};
   }
 
-  Index macs(const Node& node) const override { return macs_of(geometry(node.inputs)); }
+  Index macs(const Node& node) const override { return geometry(node.inputs).macs(); }
 
   Tensors expand(const Tensors& in, Expansion& expansion) const override {
-    const Pattern pattern = sparse_pattern(on_device(geometry(in), expansion.device()), in[kWeight], expansion);
-    const Tensor y = Convolve::make(geometry(in), in[kX], in[kWeight], {}, expansion.device(), {}, pattern)[0];
+    const Device& device = expansion.device();
+    const Geometry g = on_device(geometry(in), device);
+    const std::optional<kernels::ByteGrid> bytes = grid();
+    if (bytes && device.backend().integers()) return {convolve_integers(g, target_shape(g), in, *bytes, device)};
+    const Tensor x = bytes ? steps_on_grid(in[kX], *bytes) * bytes->step : in[kX];
+    const Tensor y = Convolve::make(g, x, in[kWeight], {}, device, is_int8() ? in[kSteps] : Tensor(),
+                                    sparse_pattern(g, in[kWeight], expansion))[0];
     return {bias(in) ? channel_affine(y, {}, bias(in)) : y};
   }
 
   Tensors gradient(const Backward& b) const override {
+    if (is_int8()) throw InputError("a quantised model cannot be trained; use the one that it was made from");
     const Tensor bias_gradient = bias(b.inputs) ? channel_sums(b.gradient).plain : Tensor();
     if (!b.needed[kX] && !b.needed[kWeight]) return {{}, {}, bias_gradient};
     const Tensors gradients = outputs_of(record<ConvolutionGradient>(
@@ -167,7 +177,15 @@ class Convolution final : public SavedOp {
 
  private:
   static Tensor bias(const Tensors& in) { return in.size() > kBias ? in[kBias] : Tensor(); }
-  bool is_transposed() const { return name() == "transposed_convolution"; }
+  bool is_transposed() const { return name().ends_with("transposed_convolution"); }
+  bool is_int8() const { return name().starts_with("int8"); }
+
+  std::optional<kernels::ByteGrid> grid() const {
+    if (!is_int8() || !has("step")) return std::nullopt;
+    if (!(number("step") > 1e-30 && number("step") < 1e30) || integer("zero", 0) > 255)
+      throw InputError("{}: the step must be positive, and the zero a byte", name());
+    return {{static_cast<float>(number("step")), static_cast<int>(integer("zero"))}};
+  }
 
   kernels::ConvolutionAxis axis(const Tensors& in, Index index) const {
     const Index size = in[kX].size(index);
@@ -217,6 +235,8 @@ class Convolution final : public SavedOp {
 
 constexpr auto kConvolution = OpType::of<Convolution>("convolution");
 constexpr auto kTransposedConvolution = OpType::of<Convolution>("transposed_convolution");
+constexpr auto kInt8Convolution = OpType::of<Convolution>("int8_convolution");
+constexpr auto kInt8TransposedConvolution = OpType::of<Convolution>("int8_transposed_convolution");
 
 Attributes attributes_of(const ConvolutionOptions& o) {
   return {{"stride", numbers(o.stride.y, o.stride.x)},
@@ -227,7 +247,9 @@ Attributes attributes_of(const ConvolutionOptions& o) {
 
 }  // namespace
 
-OpTypes convolution_ops() { return {kConvolution, kTransposedConvolution}; }
+OpTypes convolution_ops() {
+  return {kConvolution, kTransposedConvolution, kInt8Convolution, kInt8TransposedConvolution};
+}
 
 Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, const ConvolutionOptions& options) {
   return kConvolution({x, weight, bias}, attributes_of(options));
@@ -236,6 +258,16 @@ Tensor convolution(const Tensor& x, const Tensor& weight, const Tensor& bias, co
 Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tensor& bias,
                               const ConvolutionOptions& options) {
   return kTransposedConvolution({x, weight, bias}, attributes_of(options));
+}
+
+Tensor in_int8(const Tensor& layer, const Int8Parameters& p) {
+  const Node& node = layer.node();
+  if (!node.op || (node.op->name() != kConvolution.name && node.op->name() != kTransposedConvolution.name))
+    throw InputError("in_int8: the tensor does not come from a convolution");
+  Attributes attributes = node.op->attributes().value();
+  if (p.input) attributes.insert({{"step", numbers(p.input->step)}, {"zero", numbers(p.input->zero)}});
+  const OpType& type = node.op->name() == kConvolution.name ? kInt8Convolution : kInt8TransposedConvolution;
+  return named(type({node.inputs[0], p.weight, p.bias, p.steps}, attributes), node.name);
 }
 
 Tensor fold_into_convolution(const Tensor& y, const Tensor& scale, const Tensor& shift, const Expansion& expansion) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shohin/core/tensor.h"
+#include "shohin/kernels/integers.h"
 #include "shohin/ops/window.h"
 
 namespace shohin {
@@ -25,6 +26,17 @@ Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tenso
 
 /// x [batch, in] times the transpose of weight [out, in], plus bias. It runs as a 1x1 convolution.
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
+struct Int8Parameters {
+  Tensor weight;  // Whole numbers from -127 to 127.
+  Tensor steps;   // What a weight of 1 stands for, in each output channel.
+  Tensor bias;    // May be absent.
+  /// If set, the input is rounded to it and multiplied in integers, and the bias counts in whole products.
+  std::optional<kernels::ByteGrid> input;
+};
+
+/// The convolution, plain or transposed, that made `layer`, with other parameters. It has no gradient.
+Tensor in_int8(const Tensor& layer, const Int8Parameters&);
 
 /// For expansions: `y * scale + shift`, per channel, with the scale moved into the weights of the convolution that
 /// `y` was expanded from. Absent if `y` is something else.

@@ -50,7 +50,7 @@ typedef struct shohin_model shohin_model;
 typedef struct shohin_model_options {
   /* The most bytes that the file, or the weights and one context, may take. Default: 512 MB. */
   size_t memory_limit;
-  /* "sse4", "avx2", "avx512" or "neon". Default: the best that the processor runs. */
+  /* "sse4", "avx2", "avx2-vnni", "avx512", "avx512-vnni", "neon" or "neon-dot". Default: the processor's best. */
   const char* isa;
   /* "cpu", the default, or "cuda" in a library that was built with it. */
   const char* device;

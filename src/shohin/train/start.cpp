@@ -39,6 +39,9 @@ Start::Start(const Wishes& wishes, const Normalisation& given) : wishes_(wishes)
     std::optional<ImageSize> size = wishes.size;
     if (!size && trained_->is_onnx()) size = onnx_image_size(trained_->file).value_or(kUsualPretrainedSize);
     model_ = trained_->open({.size = size});
+    if (is_quantized(model_.network))
+      throw InputError("{} is quantised, and cannot be trained or pruned; use the model that it was made from",
+                       trained_->name);
     // Classes that are only numbered must not pass for a dataset's digits.
     names_its_classes_ = !model_.preprocessing.normalisation.mean.empty();
     complete_normalisation(model_.preprocessing, given, trained_->name);

@@ -3,6 +3,7 @@
 #include "shohin/kernels/cpu/axis_job.h"
 #include "shohin/kernels/cpu/direct_convolution.h"
 #include "shohin/kernels/cpu/flat_convolution.h"
+#include "shohin/kernels/cpu/integer_backend.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/map_job.h"
 #include "shohin/kernels/cpu/sparse_convolution.h"
@@ -15,7 +16,9 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   CpuBackend(Isa isa, int threads, const TrainingBackend* training)
-      : machine_{microkernels_of(isa), threads}, training_(training) {}
+      : machine_{microkernels_of(isa), threads},
+        training_(training),
+        integers_(machine_, machine_.simd.integers(isa > Isa::neon)) {}
 
   KernelPtr prepare(const Map& map) const override { return std::make_shared<MapJob>(machine_, map); }
   KernelPtr prepare(const AxisMap& map) const override { return std::make_shared<AxisJob>(machine_, map); }
@@ -55,9 +58,12 @@ class CpuBackend final : public Backend {
                                      [w, warp = machine_.simd.warp](Range rows) { warp(w, rows.first, rows.last); });
   }
 
+  const IntegerBackend* integers() const override { return &integers_; }
+
  private:
   Machine machine_;
   const TrainingBackend* training_;
+  CpuIntegerBackend integers_;
 };
 
 }  // namespace

@@ -36,7 +36,9 @@ double cycles_with_patches(const Microkernels& simd, const ConvolutionGeometry& 
 
 Index winograd_size(const Microkernels& simd, const ConvolutionGeometry& g) {
   const auto suits = [](const ConvolutionAxis& a) { return a.kernel == 3 && a.stride == 1 && a.dilation == 1; };
-  if (!suits(g.y) || !suits(g.x) || g.groups > 1 || std::min(g.fine_channels, g.coarse_channels) < kChunk) return 0;
+  if (!suits(g.y) || !suits(g.x) || g.groups > 1 || g.integer_sums > 0 ||
+      std::min(g.fine_channels, g.coarse_channels) < kChunk)
+    return 0;
   const Index best = std::ranges::min({1, 2, 4}, {}, [&](Index size) { return cycles_with_patches(simd, g, size); });
   return best == 1 ? 0 : best;
 }
@@ -47,6 +49,7 @@ ConvolutionWork::ConvolutionWork(const Microkernels& simd, const ConvolutionGrad
       groups(all.convolution.geometry.groups),
       sources(all.convolution.geometry.sources_per_group()),
       targets(all.convolution.geometry.targets_per_group()),
+      integer_sums(all.convolution.geometry.integer_sums),
       winograd(winograd_size(simd, all.convolution.geometry)),
       taps(winograd ? winograd_points(winograd) : all.convolution.geometry.taps()),
       y(taps_of(flattened(all.convolution.geometry).y, all.convolution.geometry.transposed, winograd)),

@@ -19,6 +19,7 @@ inline constexpr double kTransformCycles = 5;
 struct ConvolutionWork {
   Index images, lanes;             // Groups of interleaved images, and their size.
   Index groups, sources, targets;  // The last two per group.
+  Index integer_sums;              // As in the geometry.
   Index winograd;
   Index taps;  // Or Winograd's points.
   AxisTaps y, x;

@@ -55,11 +55,7 @@ class DirectConvolution::Task {
     return {{group, std::min(group + tiling_.group_block, share_.groups.last)}, tile, job_.origin_of(tile)};
   }
 
-  /// One range, because a task that has only some of the targets takes its groups one at a time.
-  Range targets_of(Range groups) const {
-    return {groups.first * work_.targets + share_.targets.first,
-            (groups.last - 1) * work_.targets + share_.targets.last};
-  }
+  Range targets_of(Range groups) const { return job_.targets_of(share_, groups); }
 
   /// Lists what the next unit's products and loads will touch, and what this unit's sink will after its products.
   void look_ahead(const Unit& unit, const Unit& next) {
@@ -81,15 +77,13 @@ class DirectConvolution::Task {
   }
 
   ProductCall product(const Unit& unit) {
-    return {.positions = job_.positions_.data(),
-            .places = job_.places_.data(),
-            .length = job_.length_at(unit.origin),
-            .targets = share_.targets.size(),
-            .source_pitch = job_.source_pitch_ * work_.sources,
-            .tile_pitch = job_.target_grid_.channel_pitch(),
-            .chunk_pitch = job_.packing_.chunk_pitch(),
-            .width = job_.packing_.width(),
-            .lookahead = job_.prefetches_ ? &lookahead_ : nullptr};
+    ProductCall call = job_.product_at(unit.origin);
+    call.targets = share_.targets.size();
+    call.tile_pitch = job_.target_grid_.channel_pitch();  // The companion's too.
+    call.chunk_pitch = job_.packing_.chunk_pitch();
+    call.width = job_.packing_.width();
+    call.lookahead = job_.prefetches_ ? &lookahead_ : nullptr;
+    return call;
   }
 
   float* transposed(Index phase) const {
@@ -111,12 +105,7 @@ class DirectConvolution::Task {
     const Range channels{unit.groups.first * work_.sources + sources.first,
                          (unit.groups.last - 1) * work_.sources + sources.last};
     ProductCall call = product(unit);
-    if (tiling_.reads_in_place) {
-      call.source = job_.source_.plain_source() + channels.first * job_.source_pitch_ + unit.origin.columns;
-    } else {
-      job_.source_tiles_.load(unit.origin, channels, sources_);
-      call.source = sources_.grid;
-    }
+    call.source = job_.stage(unit.origin, channels, sources_);
     for (Index p = 0; const Phase& phase : job_.phases_) {
       call.offsets = phase.offsets.data();
       call.depth = sources.size() * phase.taps;
@@ -131,9 +120,8 @@ class DirectConvolution::Task {
   void multiply(ProductCall call, const Unit& unit, Range sources, const Phase& phase, const float* weights) const {
     Outlet outlet{at(job_.scratch_.targets) + phase.place};
     if (tiling_.writes_in_place) {
-      const Box box = job_.sink_tiles_.box(unit.origin, targets_of(unit.groups));
       call.tile_pitch = job_.sink_.run();
-      outlet = job_.outlet_.at(box.channels.first, box.channels.first * call.tile_pitch + box.offset);
+      outlet = job_.in_place(job_.outlet_, unit.origin, targets_of(unit.groups));
     }
     if (sources.first > 0) outlet = {outlet.data, nullptr, outlet.data, outlet.clamp};
     if (sources.last < work_.sources) outlet.clamp = {};
@@ -170,39 +158,17 @@ class DirectConvolution::Task {
 DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicrokernels* training,
                                      const ConvolutionGradient& all)
     : TiledConvolution(machine, training, all),
-      source_pitch_(tiling_.reads_in_place ? source_.run() : source_grid_.channel_pitch()),
       outlet_(simplify(all.convolution.sink).value_or(Outlet{})),
-      prefetches_(work_.groups * (work_.sources * source_.run() + work_.targets * sink_.run()) > kCachedFloats) {
-  list_phases();
+      prefetches_(work_.groups * (work_.sources * source_.run() + work_.targets * sink_.run()) > kCachedFloats),
+      phases_(list_phases()) {
   const Index chunks = ceil_div(ceil_div(work_.targets, kChunk), tiling_.target_parts);
   const Index targets =
       tiling_.outer_products ? chunks * kChunk : tiling_.group_block * std::min(work_.targets, chunks * kChunk);
   const Index grid = targets * target_grid_.channel_pitch();
-  scratch_.sources = reserve(tiling_.reads_in_place ? 0 : tiling_.group_block * tiling_.source_block * source_pitch_);
+  scratch_.sources = reserve(tiling_.reads_in_place ? 0 : tiling_.group_block * tiling_.source_block * source_pitch());
   scratch_.targets = reserve(work_.multiplies && !tiling_.writes_in_place ? grid : 0);
   scratch_.companion = reserve(work_.correlates ? grid : 0);
   scratch_.transposed = reserve(tiling_.outer_products ? grid : 0);
-}
-
-void DirectConvolution::list_phases() {
-  Index weights = 0;
-  for (Index p = 0; p < work_.target_phases(); ++p) {
-    const Index row_phase = p / x_.target.stride;
-    const Index column_phase = p % x_.target.stride;
-    const auto& rows = y_.taps[row_phase];
-    const auto& columns = x_.taps[column_phase];
-    Phase phase{std::ssize(rows) * std::ssize(columns), weights, target_grid_.offset(row_phase, column_phase, {}), {}};
-    for (Index source = 0; source < tiling_.source_block; ++source) {
-      for (const AxisTaps::Tap& row : rows) {
-        for (const AxisTaps::Tap& column : columns) {
-          const Index tap = source_grid_.offset(row.source_phase, column.source_phase, {0, row.shift, column.shift});
-          phase.offsets.push_back(static_cast<std::int32_t>(source * source_pitch_ + tap));
-        }
-      }
-    }
-    weights += work_.sources * phase.taps * packing_.width();
-    phases_.push_back(std::move(phase));
-  }
 }
 
 void DirectConvolution::run_share(const Share& share) const { Task(*this, share).run(); }

@@ -17,23 +17,13 @@ class DirectConvolution final : public TiledConvolution {
  private:
   class Task;
 
-  /// The taps that reach one phase of the targets.
-  struct Phase {
-    Index taps;
-    Index weights;                      // Where they start in a packed chunk.
-    Index place;                        // In the target grid.
-    std::vector<std::int32_t> offsets;  // In the source grid, for each source of a block and each tap.
-  };
-
   /// Offsets into a task's scratch memory.
   struct Scratch {
     Index sources, targets, companion, transposed;
   };
 
   void run_share(const Share&) const override;
-  void list_phases();
 
-  Index source_pitch_;
   Outlet outlet_;  // If the tiling writes in place.
   bool prefetches_;
   std::vector<Phase> phases_;

@@ -17,8 +17,8 @@ std::string_view name_of(Isa);
 template <class Use>
 decltype(auto) with_isa([[maybe_unused]] Isa isa, Use use) {
 #if defined(__x86_64__)
-  if (isa == Isa::avx512) return use.template operator()<Isa::avx512>();
-  if (isa == Isa::avx2) return use.template operator()<Isa::avx2>();
+  if (isa == Isa::avx512 || isa == Isa::avx512_vnni) return use.template operator()<Isa::avx512>();
+  if (isa == Isa::avx2 || isa == Isa::avx2_vnni) return use.template operator()<Isa::avx2>();
   return use.template operator()<Isa::sse4>();
 #else
   return use.template operator()<Isa::neon>();

@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/map_job.h"
 
+#include <cstring>
+
 namespace shohin::kernels::cpu {
 namespace {
 
@@ -15,6 +17,7 @@ std::vector<Stage> joined(const Map& map) {
 
 MapJob::MapJob(const Machine& machine, const Map& map)
     : channels_(map.channels),
+      copy_(map.sink.data),
       chain_(machine.simd, joined(map), map.channels, map.run, map.sink.data),
       split_(machine, task_count(machine, 0.5 * static_cast<double>(map.channels * map.run)), map.channels,
              ceil_div(map.run, kGrain)) {}
@@ -28,6 +31,11 @@ void MapJob::run(int phase, Index task, Memory memory) const {
   const Index slot = split_.slot_of(task);
   const Range channels = piece(channels_, split_.parts, split_.part_of(task));
   const Range elements = piece(chain_.run(), split_.slots, slot, kGrain);
+  if (const float* from = chain_.plain_source(); from && copy_) {
+    for (Index at = channels.first * chain_.run(); at < channels.last * chain_.run(); at += chain_.run())
+      std::memmove(copy_ + at + elements.first, from + at + elements.first, elements.size() * sizeof(float));
+    return;
+  }
   chain_.drain({channels, elements.first, elements.size()}, nullptr, {},
                chain_.open_slot(memory.shared, slot, channels));
 }

@@ -14,6 +14,7 @@ class MapJob final : public Job {
 
  private:
   Index channels_;
+  float* copy_;  // Where a chain without work puts its bits.
   ChainRunner chain_;
   Division split_;
 };

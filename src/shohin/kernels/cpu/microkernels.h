@@ -106,6 +106,7 @@ struct GatherCall {
   Inlet from;
   float* to;
   Index channels, from_pitch, to_pitch;
+  const float* padding = nullptr;  // If set, the source is words: no bit changes, and this one stands for zero.
 };
 
 /// Memory that will soon be needed. The products fetch it as they go, so that waiting for it overlaps with
@@ -252,6 +253,8 @@ struct AxisCall {
   const float* dense_row = nullptr;   // So does this, in whole vectors. `inner` is then 1.
 };
 
+struct IntegerMicrokernels;
+
 struct Microkernels {
   int lanes;         // Floats in a vector.
   int tile_vectors;  // The width of `multiply`'s register tile.
@@ -272,6 +275,8 @@ struct Microkernels {
   void (*maximum)(const AxisCall&);
   /// Output rows [first, last), counted over all groups of lanes.
   void (*warp)(const Warp&, Index first, Index last);
+  /// `extended`: with the set's extension for dot products of bytes.
+  const IntegerMicrokernels& (*integers)(bool extended);
 };
 
 struct DepthwiseCall;
@@ -294,7 +299,8 @@ struct TrainingMicrokernels {
   void (*update)(const Update&, Index first, Index last);
 };
 
-enum class Isa : std::uint8_t { sse4, avx2, avx512, neon };
+/// The last three add dot products of bytes to the three before them, and share their build of `simd/`.
+enum class Isa : std::uint8_t { sse4, avx2, avx512, neon, avx2_vnni, avx512_vnni, neon_dot };
 
 /// Each build of `simd/` defines its own specialisation.
 template <Isa>

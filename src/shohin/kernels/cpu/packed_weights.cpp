@@ -1,7 +1,6 @@
 #include "shohin/kernels/cpu/packed_weights.h"
 
 #include <array>
-#include <bit>
 
 #include "shohin/kernels/cpu/convolution_work.h"
 
@@ -44,20 +43,17 @@ void PackedWeights::for_each_row(Index chunk, Range sources, Visit visit) const 
   const Index group = chunk / chunks_per_group_;
   const Index first = chunk % chunks_per_group_ * kChunk;
   const Index count = std::min(kChunk, g.targets_per_group() - first);
-  const int lane_bits = std::countr_zero(static_cast<std::uint64_t>(g.weight_lanes));
-  const auto coarse_at = [&, base = group * g.coarse_channels / g.groups](Index c) {
-    return ((base + c) >> lane_bits) * g.taps() * g.weight_lanes + ((base + c) & (g.weight_lanes - 1));
-  };
-  const auto fine_at = [&](Index c) { return c * g.coarse_channels * g.taps(); };
+  const WeightLayout layout(g);
+  const Index base = group * g.coarse_channels / g.groups;
 
   Index spread[kChunk];
-  for (Index i = 0; i < count; ++i) spread[i] = g.transposed ? fine_at(first + i) : coarse_at(first + i);
+  for (Index i = 0; i < count; ++i) spread[i] = g.transposed ? layout.fine(first + i) : layout.coarse(base + first + i);
   Index packed = 0;
   for (const std::vector<Index>& taps : taps_) {
     for (Index source = sources.first; source < sources.last; ++source) {
-      const Index weight = g.transposed ? coarse_at(source) : fine_at(source);
+      const Index weight = g.transposed ? layout.coarse(base + source) : layout.fine(source);
       for (const Index tap : taps) {
-        visit(packed, weight + tap * g.weight_lanes, spread, count);
+        visit(packed, weight + layout.tap(tap), spread, count);
         packed += width_;
       }
     }

@@ -5,6 +5,20 @@
 
 namespace shohin::kernels::cpu {
 
+/// A weight's place is the sum of these three: it is a tensor whose batch is the coarse channels.
+class WeightLayout {
+ public:
+  explicit WeightLayout(const ConvolutionGeometry& g)
+      : lanes_(g.weight_lanes), taps_(g.taps()), fine_pitch_(g.coarse_channels * g.taps()) {}
+
+  Index coarse(Index channel) const { return (channel & -lanes_) * taps_ + (channel & (lanes_ - 1)); }
+  Index fine(Index channel_of_group) const { return channel_of_group * fine_pitch_; }
+  Index tap(Index index) const { return index * lanes_; }
+
+ private:
+  Index lanes_, taps_, fine_pitch_;
+};
+
 /// The order is [group][chunk of targets][target phase][source][tap of that phase][target], and for Winograd's
 /// algorithm [chunk of targets][point][source][target].
 class PackedWeights {

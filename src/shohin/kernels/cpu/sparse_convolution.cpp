@@ -129,13 +129,12 @@ void SparseConvolution::run_share(const Share& share) const {
 
 void pack_sparse(const WeightPacking& p, Range targets) {
   const ConvolutionGeometry& g = p.geometry;
+  const WeightLayout layout(g);
   for (Index target = targets.first; target < targets.last; ++target) {
-    // A weight is a tensor whose batch is the targets.
-    const float* const own = p.weights + target / g.weight_lanes * g.taps() * g.weight_lanes + target % g.weight_lanes;
+    const float* const own = p.weights + layout.coarse(target);
     for (Index entry = g.pattern->row_starts[target]; entry < g.pattern->row_starts[target + 1]; ++entry) {
       const Index column = g.pattern->columns[entry];
-      const float weight =
-          column < 0 ? 0 : own[column / g.taps() * g.coarse_channels * g.taps() + column % g.taps() * g.weight_lanes];
+      const float weight = column < 0 ? 0 : own[layout.fine(column / g.taps()) + layout.tap(column % g.taps())];
       p.packed[entry] = weight * (p.scale ? p.scale[target] : 1);
     }
   }

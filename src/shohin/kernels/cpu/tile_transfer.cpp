@@ -23,7 +23,7 @@ Range cut_along(const SideAxis& axis, Index origin, Index cells, bool whole) {
 Spacing spacing_for(const TileGrid& grid, Index vector_lanes, TileTransfer::Direction direction) {
   const Index stride = grid.x().stride;
   if (stride * grid.lanes() > vector_lanes || (stride != 2 && stride != 4)) return {.cell = grid.lanes()};
-  if (direction == TileTransfer::Direction::load) return {.cell = grid.lanes(), .step = stride};
+  if (direction != TileTransfer::Direction::store) return {.cell = grid.lanes(), .step = stride};
   return {.cell = grid.lanes(), .ways = stride, .pitch = grid.offset(0, 1, {})};
 }
 
@@ -35,7 +35,8 @@ TileTransfer::TileTransfer(const Microkernels& simd, const TileGrid& grid, const
       grid_(grid),
       chain_(chain),
       images_(images),
-      inlet_(direction == Direction::load ? chain.inlet() : std::nullopt),
+      moves_words_(direction == Direction::load_words),
+      inlet_(direction != Direction::store ? chain.inlet() : std::nullopt),
       spacing_(spacing_for(grid, simd.lanes, direction)) {
   const Extent tile = grid.tile();
   // The first tile of each kind along an axis.
@@ -96,7 +97,7 @@ TileTransfer::Route TileTransfer::plan_route(const Cut& cut, Direction direction
     route.direct = one_run || length >= kShortestDirectRow * simd_.lanes || !moves_are_better;
     route.by_rows = !one_run;
   }
-  route.direct = route.direct && grid_.keeps_order();
+  route.direct = route.direct && grid_.keeps_order() && !moves_words_;  // A chain would flush those that look denormal.
   if (!route.direct) route.moves = plan_moves(origins_of(cut, direction), simd_.lanes, spacing_);
   return route;
 }
@@ -123,7 +124,7 @@ std::vector<std::int32_t> TileTransfer::origins_of(const Cut& cut, Direction dir
   const auto columns = places(grid_.x(), tile.columns, cut.columns,
                               [&](Index p, Index i) { return grid_.offset(0, p, {0, 0, i}) / lanes; });
 
-  const bool loads = direction == Direction::load;
+  const bool loads = direction != Direction::store;
   const Index width = inlet_ ? grid_.x().size : cut.columns.size();  // Of the tensor, or of the temporary copy.
   std::vector<std::int32_t> origins(loads ? grid_.channel_pitch() / lanes : cut.images * cut.rows.size() * width,
                                     kNoOrigin);
@@ -159,7 +160,7 @@ GatherCall TileTransfer::gather_for(const Route& route) const {
 void TileTransfer::load(Extent origin, Range channels, Staging& staging) const {
   const Route& route = route_at(origin);
   if (std::exchange(staging.cleared_for, &route) != &route && route.padded)
-    std::fill_n(staging.grid, staging.size, 0.0F);
+    std::fill_n(staging.grid, staging.size, staging.padding);
   Box box = box_of(route.cut, origin, channels);
   if (route.direct) {
     float* const start = staging.grid + place_in_grid(route, box);
@@ -169,6 +170,7 @@ void TileTransfer::load(Extent origin, Range channels, Staging& staging) const {
 
   GatherCall call = gather_for(route);
   call.to_pitch = grid_.channel_pitch();
+  call.padding = moves_words_ ? &staging.padding : nullptr;
   const auto gather = [&](Range some, const Inlet& from, Index pitch) {
     call.from = from;
     call.from_pitch = pitch;

@@ -11,7 +11,7 @@ namespace shohin::kernels::cpu {
 
 class TileTransfer {
  public:
-  enum class Direction : std::uint8_t { load, store };
+  enum class Direction : std::uint8_t { load, load_words, store };
 
   /// A task's grid. Loads write only cells inside the tensor, so the padding needs clearing only when those are
   /// other cells than last time.
@@ -19,6 +19,7 @@ class TileTransfer {
     float* grid;
     Index size;  // What to clear. Zero if nothing depends on the padding.
     float* temporary;
+    float padding = 0;
     const void* cleared_for = nullptr;
   };
 
@@ -64,6 +65,7 @@ class TileTransfer {
   const TileGrid& grid_;
   const ChainRunner& chain_;
   Index images_;
+  bool moves_words_;
   std::optional<Inlet> inlet_;  // If the moves can compute the chain themselves.
   Spacing spacing_;
   std::vector<Route> routes_;

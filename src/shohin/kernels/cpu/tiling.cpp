@@ -40,12 +40,14 @@ class Search {
         work_(work),
         lanes_(machine.simd.lanes),
         taps_(work.taps),
+        sums_(std::max<Index>(1, work.integer_sums)),
         unfolded_y_(work.y.unfolded().source),
         unfolded_x_(work.x.unfolded().source) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
     const Index most = std::min<Index>(256, static_cast<Index>(kFirstLevel) / (machine.simd.tile_vectors * lanes_));
     const Index deepest = work.winograd ? most : std::clamp<Index>(288 * work.target_phases() / taps_, 1, most);
-    base_.source_block = ceil_div(work.sources, ceil_div(work.sources, deepest));
+    // Integers are summed in one go, to stay exact.
+    base_.source_block = work.integer_sums ? work.sources : ceil_div(work.sources, ceil_div(work.sources, deepest));
     // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
     base_.outer_products = work.correlates && work.targets >= std::max(2 * kChunk, 3 * lanes_) &&
                            work.sources * taps_ >= 32 * work.target_phases();
@@ -86,6 +88,7 @@ class Search {
     t.vectors = ceil_div(tile.images * tile.rows * tile.columns * work_.lanes, lanes_);
     const bool one_run = tile.rows == 1 || tile.columns == work_.x.cells;
     t.writes_in_place = work_.simple_sink && work_.target_phases() == 1 && one_run;
+    if (work_.integer_sums > 1 && !t.writes_in_place) return;  // No chain can take words.
     const Index chunks = ceil_div(work_.targets, kChunk);
     for (; t.target_parts <= chunks; t.target_parts = std::max(t.target_parts + 1, t.target_parts * 2)) {
       const double cycles = share_out(t);
@@ -149,8 +152,8 @@ class Search {
   /// For one weight: two multiply-adds a cycle, unless the last register tile is too narrow to hide their latency.
   double product_cycles(const Tiling& t) const {
     const double streaming =
-        static_cast<double>(work_.sources * taps_ * work_.targets) > kSecondLevel ? kDistantWeight : kWeight;
-    const Index ragged = t.vectors % (work_.targets == 1 ? 8 : machine_.simd.tile_vectors);
+        static_cast<double>(work_.sources * taps_ * work_.targets * sums_) > kSecondLevel ? kDistantWeight : kWeight;
+    const Index ragged = t.vectors % (work_.targets * sums_ == 1 ? 8 : machine_.simd.tile_vectors);
     const double arithmetic = 0.5 * static_cast<double>(t.vectors);
     return (work_.multiplies ? arithmetic + (ragged ? 0.2 : 0) + streaming : 0) +
            (work_.correlates ? arithmetic + (t.outer_products || work_.winograd ? 2 * streaming : kLaneSum) : 0);
@@ -179,7 +182,7 @@ class Search {
   /// One tile of one group, for `targets` of its targets.
   double direct_cycles(const Tiling& t, Index targets, double footprint) const {
     double cycles = kTileStart / static_cast<double>(t.group_block) +
-                    static_cast<double>(work_.sources * taps_ * targets) * product_cycles(t);
+                    static_cast<double>(work_.sources * taps_ * targets * sums_) * product_cycles(t);
 
     const auto sources = static_cast<double>(work_.sources);
     const double per_vector = kStagedVector + (footprint > kFirstLevel ? kSpilledVector : 0);
@@ -197,7 +200,7 @@ class Search {
 
   const Machine& machine_;
   const ConvolutionWork& work_;
-  Index lanes_, taps_;
+  Index lanes_, taps_, sums_;
   SideAxis unfolded_y_, unfolded_x_;
   Tiling base_, best_;
   double best_cycles_ = std::numeric_limits<double>::infinity();

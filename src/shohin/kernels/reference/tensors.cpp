@@ -118,4 +118,8 @@ Array batch_norm(const Array& x, const Array& gamma, const Array& beta, double e
   return batch_norm(x, gamma, beta, centre, variance, epsilon);
 }
 
+double on_grid(double x, double step, int zero) {
+  return std::clamp<double>(std::nearbyint(x / step), -zero, 255 - zero) * step;
+}
+
 }  // namespace shohin::kernels::reference

@@ -35,4 +35,7 @@ Array batch_norm(const Array& x, const Array& gamma, const Array& beta, const Ar
 /// With the batch's own mean and biased variance.
 Array batch_norm(const Array& x, const Array& gamma, const Array& beta, double epsilon);
 
+/// The nearest of the 256 values (byte - zero) * step. Ties go to an even number of steps.
+double on_grid(double x, double step, int zero);
+
 }  // namespace shohin::kernels::reference

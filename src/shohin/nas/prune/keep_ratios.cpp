@@ -36,11 +36,15 @@ KeepRatios Allowance::least() const {
   return bounded([](std::size_t) { return 0; });
 }
 
-bool Allowance::meets(const KeepRatios& ratios, int limit) const {
+Index Allowance::taken_by(const KeepRatios& ratios, int limit) const {
   Index total = 0;
   for (std::size_t i = 0; const PrunableLayer& layer : layers_)
     total += layer.kept_at(ratios[i++]) * (limit == 0 ? 1 : layer.uses());
-  return total <= limits_.at(limit);
+  return total;
+}
+
+void Allowance::tighten_to(const KeepRatios& ratios) {
+  for (const int limit : {0, 1}) limits_.at(limit) = std::min(limits_.at(limit), taken_by(ratios, limit));
 }
 
 bool Allowance::admits(const KeepRatios& ratios) const { return meets(ratios, 0) && meets(ratios, 1); }

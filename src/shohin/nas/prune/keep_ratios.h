@@ -22,6 +22,9 @@ class Allowance {
   Allowance(const std::vector<PrunableLayer>& layers, Index weights, Index macs)
       : layers_(layers), limits_{weights, macs} {}
 
+  /// To no more than these ratios take.
+  void tighten_to(const KeepRatios&);
+
   KeepRatios least() const;
   bool admits(const KeepRatios&) const;
 
@@ -34,7 +37,8 @@ class Allowance {
   KeepRatios repaired(const KeepRatios&) const;
 
  private:
-  bool meets(const KeepRatios&, int limit) const;
+  Index taken_by(const KeepRatios&, int limit) const;
+  bool meets(const KeepRatios& ratios, int limit) const { return taken_by(ratios, limit) <= limits_.at(limit); }
   KeepRatios bounded(const std::function<double(std::size_t layer)>& keep) const;
 
   const std::vector<PrunableLayer>& layers_;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "shohin/core/op.h"
+#include "shohin/model/channel_map.h"
 #include "shohin/model/summary.h"
 
 namespace shohin {
@@ -12,15 +13,9 @@ namespace shohin {
 std::vector<float> PrunableLayer::importances() const {
   std::vector<float> scores = weight_.read();
   for (float& score : scores) score = std::abs(score);
-  if (!norm_) return scores;
-  const std::vector<float> gamma = Parameter::from(norm_.node().inputs[1]).value().read();
-  const std::vector<float> variance = Parameter::from(norm_.node().inputs[4]).value().read();
-  const auto epsilon = static_cast<float>(norm_.node().op->attributes().value().at("epsilon")[0]);
-  const std::size_t fan_in = scores.size() / gamma.size();
-  for (std::size_t c = 0; c < gamma.size(); ++c) {
-    const float scale = std::abs(gamma[c]) / std::sqrt(variance[c] + epsilon);
-    for (float& score : std::span(scores).subspan(c * fan_in, fan_in)) score *= scale;
-  }
+  const std::optional<ChannelMap> map = norm_ ? ChannelMap::after(norm_.node().inputs[0], norm_) : std::nullopt;
+  for (std::size_t i = 0; map && i < scores.size(); ++i)
+    scores[i] *= std::abs(map->scales[i / (scores.size() / map->scales.size())]);
   return scores;
 }
 
@@ -28,8 +23,7 @@ std::vector<PrunableLayer> prunable_layers(const Graph& network) {
   const Tensors nodes = ancestors(network.outputs);
   std::unordered_map<const Node*, Tensor> norms;
   for (const Tensor& t : nodes) {
-    if (t.node().op && t.node().op->name() == "batch_norm" && Parameter::from(t.node().inputs[1]))
-      norms[&t.node().inputs[0].node()] = t;
+    if (t.node().op && t.node().op->name() == "batch_norm") norms[&t.node().inputs[0].node()] = t;
   }
   std::vector<PrunableLayer> layers;
   for (const Tensor& t : nodes) {

@@ -11,9 +11,11 @@ namespace shohin::onnx {
 
 enum class Type : std::uint8_t {
   real,   // float32.
-  whole,  // int32, int64 or bool.
+  whole,  // int8, uint8, int32, int64 or bool.
   other,  // Its values are not read.
 };
+
+enum class Width : std::uint8_t { wide, int8, uint8 };
 
 /// Unlike a Tensor it may be empty.
 struct Constant {
@@ -21,6 +23,7 @@ struct Constant {
   Shape shape;
   std::vector<float> reals;
   std::vector<Index> wholes;
+  Width width = Width::wide;  // Of whole numbers in a file.
 
   Index size() const { return elements(shape); }
   double operator[](Index i) const { return type == Type::real ? double{reals[i]} : static_cast<double>(wholes[i]); }

@@ -4,7 +4,7 @@
 
 #include "shohin/core/error.h"
 #include "shohin/core/op.h"
-#include "shohin/nn/onnx/writer.h"
+#include "shohin/nn/onnx/qdq.h"
 
 namespace shohin::onnx {
 namespace {
@@ -86,9 +86,19 @@ struct ConvolutionSettings {
   }
 };
 
+/// The input, the weight and perhaps the bias. An int8 layer's are in the QDQ form.
+Names operands(Writer& w, const Layer& l) {
+  Names inputs = l.inputs();
+  if (!l.op().starts_with("int8")) return inputs;
+  inputs.resize(std::min<std::size_t>(inputs.size(), 3));
+  if (l.attributes.contains("step")) inputs[0] = through_bytes(w, inputs[0], l.real("step"), l.whole("zero"));
+  inputs[1] = dequantized_weight(w, l.node);
+  return inputs;
+}
+
 std::string convolution(Writer& w, const Layer& l, Word type) {
   const ConvolutionSettings settings(l);
-  Names inputs = l.inputs();
+  Names inputs = operands(w, l);
   inputs[0] = pad_image(w, inputs[0], settings.negative);
   return w.add(type, inputs, settings.attributes);
 }
@@ -97,12 +107,13 @@ std::string transposed_convolution(Writer& w, const Layer& l, Word type) {
   auto [attributes, extra] = ConvolutionSettings(l);
   for (Index& amount : extra) amount = -amount;
   const Shape stride = l.list("stride");
+  const Names inputs = operands(w, l);
   if (extra[0] == 0 && extra[1] == 0 && extra[2] < stride[0] && extra[3] < stride[1]) {
     attributes["output_padding"] = Shape{extra[2], extra[3]};
-    return w.add(type, l.inputs(), attributes);
+    return w.add(type, inputs, attributes);
   }
-  const std::string y = pad_image(w, w.add(type, {l.input(0), l.input(1)}, attributes), extra);
-  return l.inputs().size() < 3 ? y : w.add("Add", {y, w.add("Reshape", {l.input(2), w.wholes({-1, 1, 1})})});
+  const std::string y = pad_image(w, w.add(type, {inputs[0], inputs[1]}, attributes), extra);
+  return inputs.size() < 3 ? y : w.add("Add", {y, w.add("Reshape", {l.input(2), w.wholes({-1, 1, 1})})});
 }
 
 std::string pool(Writer& w, const Layer& l, Word type) {
@@ -193,6 +204,8 @@ constexpr Rule kRules[] = {{"abs", "Abs"},
                            {"equal", "Equal", equal},
                            {"erf", "Erf"},
                            {"exp", "Exp"},
+                           {"int8_convolution", "Conv", convolution},
+                           {"int8_transposed_convolution", "ConvTranspose", transposed_convolution},
                            {"log", "Log"},
                            {"log_softmax", "LogSoftmax", along_axis},
                            {"matmul", "Gemm", matmul},

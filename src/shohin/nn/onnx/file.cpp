@@ -46,6 +46,9 @@ std::vector<T> values_of(const TensorProto& tensor, const List& list, std::size_
 Constant constant_of(const TensorProto& tensor, ExternalData* external) try {
   Constant c{type_of(tensor.data_type()), {tensor.dims().begin(), tensor.dims().end()}};
   const Index count = checked_size(c.shape);
+  if (tensor.data_type() == TensorProto::INT8) c.width = Width::int8;
+  if (tensor.data_type() == TensorProto::UINT8) c.width = Width::uint8;
+  if (c.width != Width::wide) c.type = Type::whole;
   const auto append = [&](const auto& values) {
     for (const auto value : values) c.push_back(static_cast<double>(value));
   };
@@ -53,6 +56,8 @@ Constant constant_of(const TensorProto& tensor, ExternalData* external) try {
     case TensorProto::FLOAT: c.reals = values_of<float>(tensor, tensor.float_data(), count, external); break;
     case TensorProto::INT64: append(values_of<std::int64_t>(tensor, tensor.int64_data(), count, external)); break;
     case TensorProto::INT32: append(values_of<std::int32_t>(tensor, tensor.int32_data(), count, external)); break;
+    case TensorProto::INT8: append(values_of<std::int8_t>(tensor, tensor.int32_data(), count, external)); break;
+    case TensorProto::UINT8:
     case TensorProto::BOOL: append(values_of<std::uint8_t>(tensor, tensor.int32_data(), count, external)); break;
     default: break;
   }
@@ -94,8 +99,12 @@ Port port_of(const ValueInfoProto& info) {
 int code_of(Type type) { return type == Type::real ? TensorProto::FLOAT : TensorProto::INT64; }
 
 void write(const Constant& c, TensorProto& tensor) {
-  tensor.set_data_type(code_of(c.type));
   tensor.mutable_dims()->Add(c.shape.begin(), c.shape.end());
+  if (c.width != Width::wide) {
+    tensor.set_data_type(c.width == Width::int8 ? TensorProto::INT8 : TensorProto::UINT8);
+    return tensor.set_raw_data(std::string(c.wholes.begin(), c.wholes.end()));
+  }
+  tensor.set_data_type(code_of(c.type));
   const auto bytes = c.type == Type::real ? std::as_bytes(std::span(c.reals)) : std::as_bytes(std::span(c.wholes));
   tensor.set_raw_data(bytes.data(), bytes.size());
 }

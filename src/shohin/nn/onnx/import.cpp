@@ -50,7 +50,7 @@ class Importer {
     check_operators(file);
     for (const auto& [name, constant] : file.initializers) {
       context_.values[name] = {.known = constant, .learnt = constant->type == Type::real};
-      context_.room += kCopiesOfConstants * std::ssize(constant->reals);
+      context_.room += kCopiesOfConstants * (std::ssize(constant->reals) + std::ssize(constant->wholes));
     }
     for (const Operation& operation : file.operations) {
       needed_.insert(operation.inputs.begin(), operation.inputs.end());

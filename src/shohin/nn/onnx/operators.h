@@ -22,6 +22,7 @@ Operators arithmetic_operators();
 Operators constant_operators();
 Operators layer_operators();
 Operators part_operators();
+Operators quantization_operators();
 Operators resize_operators();
 Operators shape_operators();
 Operators window_operators();

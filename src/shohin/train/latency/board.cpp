@@ -3,6 +3,7 @@
 #include "shohin/core/blueprint.h"
 #include "shohin/devices/cpu.h"
 #include "shohin/model/merge_branches.h"
+#include "shohin/model/summary.h"
 #include "shohin/train/benchmark.h"
 #include "shohin/train/latency/profile.h"
 
@@ -18,6 +19,7 @@ double Board::latency(const Graph& network) const {
   if (profile_) return profile_->estimate(network);
   std::string shapes;
   for (const Tensor& t : ancestors(network.outputs)) shapes += to_string(t.shape());
+  shapes += std::to_string(summarise(network.outputs).total.nonzero_macs) + (is_quantized(network) ? " int8" : "");
   double& seconds = (*measured_)[shapes];
   if (seconds == 0)
     seconds = benchmark(network, device(), {.input = network.inputs[0].shape(), .seconds = 0.1}).median_seconds;

@@ -25,7 +25,7 @@ class Board {
   /// The share by which another measurement may well exceed its latency.
   double margin() const { return profile_ ? 0.1 : 0.05; }
 
-  /// In seconds. A network of the same shapes always gets the same answer.
+  /// In seconds. A network of the same shapes and zeros always gets the same answer.
   double latency(const Graph&) const;
   /// What the runtime takes for the packed weights and one context, with this machine's instruction set.
   static std::size_t memory(const Graph&);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "shohin/core/op.h"
+#include "shohin/model/merge_branches.h"
 #include "shohin/nn/cell_network.h"
 #include "shohin/nn/detection/baselines.h"
 #include "shohin/nn/detection/yolo_nas.h"
@@ -108,9 +110,7 @@ class Stack {
   Tensor (*activation_)(const Tensor&) = one_of(random_, {relu, relu, relu6, silu});
 };
 
-}  // namespace
-
-Graph random_network(Random& random) {
+Graph dense_network(Random& random) {
   if (random.integer(0, 9) == 0) {
     const Tensor images = input("images", {1, 3, spread(random, 64, 384, 32), spread(random, 64, 384, 32)});
     const auto detector = one_of(random, {yolo_nas_n, yolo_nas_n, yolov8n, yolov5n});
@@ -123,6 +123,39 @@ Graph random_network(Random& random) {
   const Index width = random.integer(0, 3) > 0 ? height : height / 3 * 4;
   const Tensor images = input("images", {1, one_of<Index>(random, {1, 3, 3, 3}), height, width});
   return {{images}, {has_cells ? random_cells(Scope(), images, random) : Stack(random).record(Scope(), images)}};
+}
+
+/// The layers' shares differ, as after a search.
+void prune(const Graph& network, Random& random) {
+  const auto typical = static_cast<float>(spread(random, 3, 25, 1)) / 100;
+  for (const Parameter& p : network.parameters()) {
+    if (p.rank() < 2) continue;
+    std::vector<float> mask = random.uniforms(p.elements(), 0, 1);
+    const float keep = typical * static_cast<float>(spread(random, 5, 20, 1)) / 10;
+    for (float& kept : mask) kept = kept < keep ? 1 : 0;
+    p.set_mask(std::move(mask));
+  }
+}
+
+/// Only the time counts, so batch norms are dropped and not folded.
+Graph quantized(const Graph& network) {
+  return {network.inputs, network(network.inputs, [](const Tensor& /*original*/, const Tensor& copy) {
+            const Tensors& in = copy.node().inputs;
+            const std::string_view op = copy.node().op->name();
+            if (op == "batch_norm" && in[0].node().op && in[0].node().op->name().starts_with("int8")) return in[0];
+            if (!op.ends_with("convolution")) return copy;
+            return in_int8(copy, {in[1], Parameter::filled("", {copy.size(1)}, 0.01F), {}, {{0.05F, 0}}});
+          })};
+}
+
+}  // namespace
+
+Graph random_network(Random& random) {
+  const Index form = random.integer(0, 7);
+  if (form > 1) return dense_network(random);
+  const Graph network = with_branches_merged(dense_network(random));
+  if (form == 0) prune(network, random);
+  return form == 0 ? network : quantized(network);
 }
 
 }  // namespace shohin

@@ -1,6 +1,7 @@
 #include "shohin/train/latency/work.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "shohin/core/compilation.h"
 #include "shohin/devices/cpu.h"
@@ -18,8 +19,9 @@ void count_slow(const std::vector<Link>& links, StepWork& work) {
   for (const Link& link : links) work.slow_stages += real(std::ranges::count(kSlow, link.op->name()));
 }
 
-void describe_convolution(const Node& node, StepWork& work) {
+void describe_convolution(const Step& step, StepWork& work) {
   using enum StepWork::Kind;
+  const Node& node = *step.node;
   const Tensor& source = node.inputs[0];
   const Tensor& weight = node.inputs[1].node().inputs[0];
   work.macs = real(node.op->macs(node));
@@ -31,6 +33,16 @@ void describe_convolution(const Node& node, StepWork& work) {
               : growth == 1 && work.taps == 1           ? pointwise
               : growth == 1 && work.taps == 9           ? three_by_three
                                                         : dense;
+  if (node.op->name() == "convolve_sparse") {
+    work.kind = sparse;
+    work.macs *= real(node.inputs[1].elements()) / std::exchange(work.weights, real(node.inputs[1].elements()));
+  } else if (node.op->name() == "convolve_integers") {
+    work.kind = work.kind == depthwise ? int8_depthwise : int8;
+    work.sources = real(weight.size(growth > 1 ? 0 : 1));  // The source's own channels are this machine's words.
+    if (work.kind == int8_depthwise) work.sources = work.targets;
+    work.read = work.sources * real(source.size(2) * source.size(3)) / 4;
+    if (!step.epilogue.empty() && step.epilogue.back().op->name() == "quantize") work.written /= 4;
+  }
 }
 
 /// A concatenation moves only the parts that were not written in place.
@@ -62,12 +74,12 @@ StepWork describe(const Compilation& compiled, const Step& step) {
   }
   for (const ValueId v : step.reads()) work.read += real(compiled.program.values[v].tensor.elements());
   const Traits::Role role = node.op->traits().role;
-  if (node.op->name() == "convolve") {
-    describe_convolution(node, work);
+  if (node.op->name().starts_with("convolve")) {
     work.read -= real(node.inputs[1].elements());  // How they are packed depends on the machine.
+    describe_convolution(step, work);
   } else if (role == Traits::Role::concat) {
     work.read = work.written = moved_by(compiled, step);
-  } else if (role == Traits::Role::kernel) {
+  } else if (role == Traits::Role::kernel && node.op->name() != "quantize") {
     work.kind = StepWork::Kind::axis_map;
   }
   return work;
@@ -77,7 +89,7 @@ StepWork describe(const Compilation& compiled, const Step& step) {
 
 std::vector<StepWork> work_of(const Graph& network) {
   const Compilation compiled(*open_inference_cpu({.threads = 1}), with_branches_merged(network).outputs,
-                             {.overlap = false}, Binding::live);
+                             {.zeros_are_final = true, .overlap = false}, Binding::live);
   std::vector<StepWork> steps;
   for (const std::vector<int>& wave : std::span(compiled.schedule.waves).subspan(compiled.schedule.setup_waves))
     steps.push_back(describe(compiled, compiled.program.steps[wave[0]]));

@@ -6,8 +6,19 @@
 namespace shohin {
 
 struct StepWork {
-  enum class Kind : std::uint8_t { pointwise, depthwise, three_by_three, dense, transposed, axis_map, map };
-  static constexpr std::size_t kKinds = 7;
+  enum class Kind : std::uint8_t {
+    pointwise,
+    depthwise,
+    three_by_three,
+    dense,
+    transposed,
+    axis_map,
+    map,
+    sparse,
+    int8,
+    int8_depthwise
+  };
+  static constexpr std::size_t kKinds = 10;
 
   Kind kind = Kind::map;
   double sources = 0, targets = 0;  // Channels.

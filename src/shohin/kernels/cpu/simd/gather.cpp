@@ -18,37 +18,40 @@ HWY_INLINE hn::Vec<D> load_parts(D tag, const float* p, Index pitch) {
   }
 }
 
-/// Without `Full`, the inlet has only a lower bound.
-template <int N, bool Full, class Read>
+/// What an inlet does.
+enum class Work : std::uint8_t { none, lower_bound, all };
+
+template <int N, Work W, class Read>
 HWY_INLINE void move_channels(const GatherCall& call, Index first, Read read) {
   const Inlet& inlet = call.from;
   Vector scales[N];
   Vector shifts[N];
   SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
-    scales[c] = splat(Full && inlet.scale ? inlet.scale[first + c] : 1.0F);
-    shifts[c] = splat(Full && inlet.shift ? inlet.shift[first + c] : 0.0F);
+    scales[c] = splat(W == Work::all && inlet.scale ? inlet.scale[first + c] : 1.0F);
+    shifts[c] = splat(W == Work::all && inlet.shift ? inlet.shift[first + c] : 0.0F);
   }
   const Vector low = splat(inlet.clamp.low);
   const Vector high = splat(inlet.clamp.high);
+  const Vector padding = splat(W == Work::none ? *call.padding : 0);
   for (const Move* move = call.moves; move != call.moves + call.count; ++move) {
     const auto kept = mask_of(move->lanes);
     const float* const from = inlet.data + first * call.from_pitch + move->from;
     float* const to = call.to + first * call.to_pitch + move->to;
     SHOHIN_UNROLL for (int c = 0; c < N; ++c) {
       Vector v = read(from + c * call.from_pitch);
-      if constexpr (Full) v = at_most(high, hn::MulAdd(v, scales[c], shifts[c]));
-      store(hn::IfThenElseZero(kept, at_least(low, v)), to + c * call.to_pitch);
+      if constexpr (W == Work::all) v = at_most(high, hn::MulAdd(v, scales[c], shifts[c]));
+      store(W == Work::none ? hn::IfThenElse(kept, v, padding) : hn::IfThenElseZero(kept, at_least(low, v)),
+            to + c * call.to_pitch);
     }
   }
 }
 
-template <bool Full, class Read>
+template <Work W, class Read>
 HWY_NOINLINE void move_all(const GatherCall& arguments, Read read) {
   const GatherCall call = arguments;
   Index c = 0;
-  for (; c + kChannelsAtOnce <= call.channels; c += kChannelsAtOnce)
-    move_channels<kChannelsAtOnce, Full>(call, c, read);
-  for (; c < call.channels; ++c) move_channels<1, Full>(call, c, read);
+  for (; c + kChannelsAtOnce <= call.channels; c += kChannelsAtOnce) move_channels<kChannelsAtOnce, W>(call, c, read);
+  for (; c < call.channels; ++c) move_channels<1, W>(call, c, read);
 }
 
 /// Every `Step`th cell, given the order that moves a vector's even cells into its lower half.
@@ -74,8 +77,9 @@ HWY_INLINE auto order_of_cells(Index cell, CellOf cell_of) {
 
 template <class Read>
 void move_through_inlet(const GatherCall& call, Read read) {
+  if (call.padding) return move_all<Work::none>(call, read);
   const bool full = call.from.scale || call.from.shift || call.from.clamp.bounds == 2;
-  full ? move_all<true>(call, read) : move_all<false>(call, read);
+  full ? move_all<Work::all>(call, read) : move_all<Work::lower_bound>(call, read);
 }
 
 template <int Step>
@@ -92,8 +96,9 @@ template <int Ways>
 void weave(const GatherCall& call) {
   const Index part = kLanes / Ways / call.spacing.cell;
   const auto order = order_of_cells(call.spacing.cell, [&](Index i) { return i % Ways * part + i / Ways; });
-  move_all<false>(call, [order, pitch = call.spacing.pitch](const float* p)
-                            SHOHIN_INLINE { return hn::TableLookupLanes(load_parts<Ways>(kTag, p, pitch), order); });
+  move_all<Work::lower_bound>(call, [order, pitch = call.spacing.pitch](const float* p) SHOHIN_INLINE {
+    return hn::TableLookupLanes(load_parts<Ways>(kTag, p, pitch), order);
+  });
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
                                        restore_targets,
                                        weighted_sum,
                                        maximum,
-                                       warp};
+                                       warp,
+                                       integer_microkernels};
   return kTable;
 }
 

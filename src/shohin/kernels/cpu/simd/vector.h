@@ -151,5 +151,6 @@ void restore_targets(const TransformCall&);
 void weighted_sum(const AxisCall&);
 void maximum(const AxisCall&);
 void warp(const Warp&, Index first, Index last);
+const IntegerMicrokernels& integer_microkernels(bool extended);
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA
