@@ -45,14 +45,27 @@ def write_litert(name: str, size: int, folder: Path) -> None:
     litert_torch.convert(turned, (torch.zeros(1, size, size, 3),)).export(str(folder / "net.tflite"))
 
 
+def write_litert_int8(size: int, folder: Path) -> None:
+    """From the float file beside it, with LiteRT's own quantiser."""
+    from ai_edge_quantizer import quantizer, recipe
+
+    job = quantizer.Quantizer(str(folder / "net.tflite"), recipe.static_wi8_ai8())
+    statistics = job.calibrate({"serving_default": [{"args_0": torch.randn(1, size, size, 3).numpy()}]})
+    (folder / "int8").mkdir(exist_ok=True)
+    (folder / "int8/net.tflite").write_bytes(job.quantize(statistics).quantized_model)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
     parser.add_argument("size", type=int)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--litert", action="store_true", help="its converter needs an environment of its own")
+    parser.add_argument("--litert-int8", action="store_true", help="after --litert, in that environment")
     args = parser.parse_args()
-    (write_litert if args.litert else write_common)(args.name, args.size, args.folder)
+    if args.litert_int8:
+        return write_litert_int8(args.size, args.folder)
+    return (write_litert if args.litert else write_common)(args.name, args.size, args.folder)
 
 
 if __name__ == "__main__":

@@ -8,17 +8,14 @@ A name such as mobilenet~90 has that percentage of each pointwise layer's weight
 """
 
 import argparse
-import multiprocessing
-import statistics
 import subprocess
 import sys
-import time
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
 from runtimes import RUNTIMES
-from workloads import BUILD, INFERENCE, peak_mb
+from turns import Contestant, median_ms
+from workloads import BUILD, INFERENCE
 
 THREADS = [1, 2]
 TOLERANCE = 1e-3
@@ -42,24 +39,6 @@ def converted(name: str, size: int) -> Path:
     return folder
 
 
-def serve(side: Side, folder: Path, size: int, pipe: Connection) -> None:
-    """Answers each number of seconds with the median run over about that long."""
-    image = np.random.default_rng(0).standard_normal((1, 3, size, size), np.float32)
-    before = peak_mb()
-    runner = RUNTIMES[side[0]](folder, image, side[1])
-    for _ in range(3):
-        runner.run()
-    pipe.send((runner.version, peak_mb() - before, runner.first_output().flatten()))
-    while seconds := pipe.recv():
-        runner.run()  # Wakes its threads and refills the caches.
-        times: list[float] = []
-        while len(times) < 3 or sum(times) < seconds:
-            start = time.perf_counter()
-            runner.run()
-            times.append(time.perf_counter() - start)
-        pipe.send(1e3 * statistics.median(times))
-
-
 def cells(figures: dict[Side, float], threads: int, form: str) -> str:
     sides = [(runtime, threads) for runtime in RUNTIMES]
     return " | ".join(format(figures[side], form).rstrip(".") if side in figures else "-" for side in sides)
@@ -68,31 +47,16 @@ def cells(figures: dict[Side, float], threads: int, form: str) -> str:
 def compare(name: str, size: int, rounds: int, versions: dict[str, str]) -> tuple[list[str], str]:
     """The rows of the table of times, and the row of the table of memory."""
     folder = converted(name, size)
-    pipes, megabytes, outputs = {}, {}, {}
     runtimes = [runtime for runtime in RUNTIMES if runtime != "LiteRT" or suits_litert(name)]
-    for side in [(runtime, threads) for threads in THREADS for runtime in runtimes]:
-        pipes[side], theirs = multiprocessing.Pipe()
-        multiprocessing.get_context("spawn").Process(
-            target=serve, args=(side, folder, size, theirs), daemon=True
-        ).start()
-        theirs.close()
-        versions[side[0]], megabytes[side], outputs[side] = pipes[side].recv()
-    expected = outputs["ONNX Runtime", 1]
-    for side, output in outputs.items():
-        if not np.abs(output - expected).max() < TOLERANCE * np.abs(expected).max():
-            raise SystemExit(f"{side[0]} gives other outputs than ONNX Runtime for {name}")
+    sides = {(r, threads): Contestant(r, threads, folder, size) for threads in THREADS for r in runtimes}
+    expected = sides["ONNX Runtime", 1].output
+    for (runtime, _), side in sides.items():
+        versions[runtime] = side.version
+        if not np.abs(side.output - expected).max() < TOLERANCE * np.abs(expected).max():
+            raise SystemExit(f"{runtime} gives other outputs than ONNX Runtime for {name}")
 
-    samples: dict[Side, list[float]] = {side: [] for side in pipes}
-    for _ in range(rounds):
-        for side, pipe in pipes.items():
-            time.sleep(0.05 if side[1] > 1 else 0)  # Until the last one's threads stop spinning.
-            pipe.send(0.1)
-            samples[side].append(pipe.recv())
-        time.sleep(0.05)
-    for pipe in pipes.values():
-        pipe.send(0)
-
-    ms = {side: statistics.median(times) for side, times in samples.items()}
+    megabytes = {key: side.megabytes for key, side in sides.items()}
+    ms = dict(zip(sides, median_ms(list(sides.values()), rounds), strict=True))
     rows = []
     for threads in THREADS:
         best = min(value for (runtime, n), value in ms.items() if runtime != "Shohin" and n <= threads)

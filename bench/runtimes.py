@@ -67,7 +67,8 @@ def openvino(folder: Path, image: np.ndarray, threads: int) -> Runner:
     import openvino
 
     options = {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
-    request = openvino.Core().compile_model(folder / "net.onnx", "CPU", options).create_infer_request()
+    path = folder / "net.xml" if (folder / "net.xml").exists() else folder / "net.onnx"
+    request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
     request.set_input_tensor(openvino.Tensor(image))
     # The wrapper's own `infer` spends tens of microseconds on its arguments.
     infer = super(openvino.InferRequest, request).infer
@@ -105,7 +106,7 @@ def litert(folder: Path, image: np.ndarray, threads: int) -> Runner:
     (source,) = signature.get_input_details().values()
     output = signature.get_output_details()["output_0"]["index"]
     del signature
-    interpreter.set_tensor(source["index"], np.moveaxis(image, 1, -1))
+    interpreter.set_tensor(source["index"], np.moveaxis(image, 1, -1).astype(source["dtype"]))
     return Runner(
         ai_edge_litert.__version__, interpreter.invoke, lambda: np.moveaxis(interpreter.get_tensor(output), -1, 1)
     )

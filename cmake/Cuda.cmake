@@ -2,7 +2,7 @@
 # starts on a machine without a driver.
 find_program(SHOHIN_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
 set(by_default OFF)
-if(SHOHIN_NVCC AND NOT SHOHIN_RUNTIME_ONLY AND NOT CMAKE_CROSSCOMPILING)
+if(SHOHIN_NVCC AND PROJECT_IS_TOP_LEVEL AND NOT SHOHIN_RUNTIME_ONLY AND NOT CMAKE_CROSSCOMPILING)
   execute_process(COMMAND ${SHOHIN_NVCC} --version OUTPUT_VARIABLE version)
   if(version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
     set(by_default ON)

@@ -5,10 +5,8 @@ function(shohin_glob variable)
 endfunction()
 
 # All that running a trained model needs: no gradient kernels, BLAS or image decoders.
-shohin_glob(vectorised kernels/cpu/packed_weights.cpp core/storage.cpp core/random.cpp model/resizer.cpp
-            model/frame_fitter.cpp model/boxes.cpp)
-shohin_glob(loops kernels/cpu/*.cpp devices/*.cpp)
-list(APPEND loops ${vectorised})
+shohin_glob(loops kernels/cpu/*.cpp devices/*.cpp core/storage.cpp core/random.cpp model/resizer.cpp model/frame_fitter.cpp
+            model/boxes.cpp)
 shohin_glob(graphs core/*.cpp ops/*.cpp model/*.cpp)
 shohin_glob(choices kernels/cpu/*backend.cpp kernels/cpu/convolution_work.cpp kernels/cpu/isa.cpp kernels/cpu/taps.cpp
             kernels/cpu/sparse_convolution.cpp devices/cpu_device.cpp)
@@ -29,10 +27,9 @@ shohin_glob(microkernels kernels/cpu/simd/*.cpp)
 shohin_add_microkernels(shohin_inference ${microkernels})
 # This code reads, records and compiles graphs, and has no inner loop. Its size counts for more than its speed.
 target_compile_options(shohin_graphs PRIVATE $<$<CONFIG:Release>:-Os>)
-target_compile_options(shohin_inference PRIVATE $<$<CONFIG:Release>:-O2>)
-set_source_files_properties(${vectorised} PROPERTIES COMPILE_FLAGS $<$<CONFIG:Release>:-O3>)
-# Without fused multiply-adds, every processor resizes to the same bytes.
-set_source_files_properties(shohin/model/resizer.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Without fused multiply-adds, every processor resizes and quantises to the same bytes.
+set_source_files_properties(shohin/model/resizer.cpp shohin/kernels/cpu/simd/integers.cpp
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 # A program that links this gets the CUDA back end. It is empty in a build without one.
 shohin_glob(cuda_sources kernels/cuda/*.cu kernels/cuda/*.cpp devices/cuda/*.cpp)
@@ -70,9 +67,16 @@ target_link_libraries(shohin PUBLIC shohin_learning PRIVATE OpenMP::OpenMP_CXX P
                       PkgConfig::OpenBLAS ${SVM_LIBRARY} ${CMAKE_DL_LIBS})
 
 shohin_glob(cli cli/*.cpp)
+if(NOT SHOHIN_MPI)
+  list(FILTER cli EXCLUDE REGEX mpi_ranks.cpp)
+endif()
 add_executable(shohin_cli ${cli})
+if(SHOHIN_MPI)
+  target_link_libraries(shohin_cli PRIVATE MPI::MPI_C)
+  target_compile_definitions(shohin_cli PRIVATE SHOHIN_HAS_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
 set_target_properties(shohin_cli PROPERTIES OUTPUT_NAME shohin)
-target_compile_definitions(shohin_cli PRIVATE SHOHIN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(shohin_cli PRIVATE SHOHIN_VERSION="${PROJECT_VERSION}" SHOHIN_HAS_CUDA=$<BOOL:${SHOHIN_CUDA}>)
 target_compile_options(shohin_cli PRIVATE ${SHOHIN_QUICK_TO_COMPILE})
 shohin_precompile(shohin_cli <nlohmann/json.hpp>)
 target_link_libraries(shohin_cli PRIVATE shohin::cuda)

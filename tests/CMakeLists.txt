@@ -41,6 +41,11 @@ target_compile_definitions(test_core PRIVATE SHOHIN_SOURCE_DIR="${PROJECT_SOURCE
 target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>"
                                             SHOHIN_EXAMPLES="$<TARGET_FILE_DIR:classify>")
 add_dependencies(test_cli shohin_cli classify read_meter)
+if(SHOHIN_MPI)
+  shohin_add_tests(cli/ranks shohin_test_support)
+  target_compile_definitions(test_ranks PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>")
+  add_dependencies(test_ranks shohin_cli)
+endif()
 add_library(fake_nvml MODULE train/fakes/nvml.cpp)
 set_source_files_properties(train/energy_test.cpp PROPERTIES COMPILE_DEFINITIONS SHOHIN_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(test_train fake_nvml)
@@ -52,6 +57,7 @@ target_compile_definitions(test_deploy PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:sho
 add_dependencies(test_deploy shohin_cli classify)
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release)
   add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/deploy/package_test.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME installs COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-installs --quick ${PROJECT_BINARY_DIR})
 endif()
 
 add_subdirectory(cuda)

@@ -14,8 +14,8 @@ namespace shohin::test {
 class Process {
  public:
   Process(const Shell& shell, const std::string& arguments, const std::string& before = "") {
-    const std::string command = fmt::format("cd '{}'; {} exec '{}' {} >/dev/null 2>log", shell.path().string(), before,
-                                            SHOHIN_PROGRAM, arguments);
+    const std::string command = fmt::format("cd '{}'; {} exec {} '{}' {} >/dev/null 2>log", shell.path().string(),
+                                            before, shell.launcher, SHOHIN_PROGRAM, arguments);
     id_ = fork();
     if (id_ == 0) _exit(execl("/bin/sh", "sh", "-c", command.c_str(), nullptr));
     REQUIRE(id_ > 0);
@@ -29,6 +29,8 @@ class Process {
     while (!condition() && !has_ended(WNOHANG)) std::this_thread::sleep_for(std::chrono::microseconds(50));
     return !ended_;
   }
+
+  pid_t id() const { return id_; }
 
   /// Sends a signal, or none for 0, and returns waitpid's status.
   int stop(int signal) {

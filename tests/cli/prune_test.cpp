@@ -1,5 +1,9 @@
 // `shohin prune`.
 #include "cli/process.h"
+#include "shohin/model/model_file.h"
+#include "shohin/train/latency/board.h"
+#include "shohin/train/latency/profiler.h"
+#include "shohin/train/latency/sample_networks.h"
 
 namespace shohin::test {
 namespace {
@@ -28,7 +32,7 @@ TEST_CASE("a pruned classifier keeps its accuracy in a smaller file, and resumes
   const Json result = shell.json("prune --resume sparse");
   CHECK((result["params_ratio"] >= 10 && result["macs_ratio"] >= 8));
   CHECK(result["after"]["class"]["accuracy"] > 0.95);
-  CHECK(result["search"]["loss"] <= result["search"]["best_rule_loss"]);
+  CHECK(result["search"]["score"] <= result["search"]["start_score"]);
   CHECK(5 * fs::file_size(shell / "sparse/model.safetensors") < before.size());
   CHECK(shell.json("eval sparse builtin:digits")["metrics"] == result["after"]);
   CHECK(shell.holds("sparse/report.html", "operations for each weight"));
@@ -38,6 +42,28 @@ TEST_CASE("a pruned classifier keeps its accuracy in a smaller file, and resumes
   CHECK(shell.read("dense/model.safetensors") == before);
   shell.check_bad_call("prune dense builtin:digits", "give --params");
   shell.check_bad_call("prune dense colours --macs 2", "does not know");
+}
+
+TEST_CASE("a limit on latency prunes until the board's estimate meets it") {
+  const Shell shell;
+  shell.json("train builtin:digits --model resnet9:0.5 --size 16 --epochs 1 --limit 128 --out dense");
+  Random random(0, "board");
+  std::vector<TimedNetwork> networks(40);
+  for (auto& [steps, seconds] : networks) {
+    for (const StepWork& step : steps = work_of(random_network(random))) seconds.push_back(1e-7 + 1e-9 * step.macs);
+  }
+  save_profile(fit_profile(*open_cpu(), networks), shell / "board.json");
+  const Board board(load_profile(shell / "board.json"));
+  const auto latency = [&](const char* run) {
+    return board.latency(load_model(shell / run / "model.safetensors").network);
+  };
+  const double limit = latency("dense") / 8;
+  const std::string prune = "prune dense builtin:digits --epochs 1 --limit 128 --candidates 6 --target board.json";
+  shell.json(fmt::format("{} --max-latency {:.3f}us --out quick", prune, 1e6 * limit));
+  CHECK(latency("quick") <= limit);
+  CHECK(latency("quick") > limit / 2);
+  CHECK(shell.run(prune + " --max-latency 0.01us --out none") == 3);
+  CHECK(!fs::exists(shell / "none"));
 }
 
 TEST_CASE("every method, and every kind of model, meets both targets in the saved file") {

@@ -14,10 +14,13 @@ class Shell : public ScratchFolder {
  public:
   Shell() { write_colour_classes(*this, "colours/", 20); }
 
+  std::string launcher;  // Goes before the program.
+
   int run(const std::string& arguments) const {
     // NOLINTNEXTLINE(bugprone-command-processor): the tests type what a user would.
     const int status = std::system(
-        fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", path().string(), SHOHIN_PROGRAM, arguments).c_str());
+        fmt::format("cd '{}' && {} '{}' {} >stdout 2>stderr", path().string(), launcher, SHOHIN_PROGRAM, arguments)
+            .c_str());
     return WEXITSTATUS(status);
   }
 

@@ -23,6 +23,7 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"train", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets"}},
     {"nas", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train"}},
     {"runtime", {"core", "model"}},
+    {"python", {"core", "model", "datasets", "train", "runtime"}},
     {"cli", {"core", "devices", "ops", "model", "nn", "optim", "report", "datasets", "train", "nas"}}};
 
 std::vector<std::string> folders_included_by(const fs::path& file) {

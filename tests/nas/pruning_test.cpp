@@ -21,7 +21,7 @@ TEST_CASE("the hybrid beats random search and plain RSA on functions whose optim
         double total = 0;
         for (std::uint64_t seed = 0; seed < 10; ++seed) {
           const Floats optimum = Random(seed, "optimum").uniforms(20, near - 0.15F, near + 0.15F);
-          const auto value_at = [&](Position& x) {
+          const auto value_at = [&](const Position& x) {
             double sum = 0;
             for (std::size_t j = 0; j < x.size(); ++j) sum += term(x[j] - optimum[j], j);
             return sum;

@@ -19,7 +19,7 @@ TimedNetwork on_paper(const Graph& network) {
 TEST_CASE("a profile recovers a board's rates, keeps them in its file, and decides a budget") {
   Random random(0, "latency");
   std::vector<TimedNetwork> networks;
-  while (networks.size() < 40) networks.push_back(on_paper(random_network(random)));
+  while (networks.size() < 60) networks.push_back(on_paper(random_network(random)));
   const ScratchFolder folder;
   save_profile(fit_profile(*open_cpu(), networks), folder / "board.json");
   const Board board(load_profile(folder / "board.json"));
@@ -44,7 +44,7 @@ TEST_CASE("what is no profile is refused by name") {
   const ScratchFolder folder;
   for (const char* text :
        {"", "[]", "{}",
-        R"({"shohin.profile": 1, "device": "", "lanes": 4, "networks": 1, "rates": [[],[],[],[],[],[],[]]})"})
+        R"({"shohin.profile": 1, "device": "", "lanes": 4, "networks": 1, "rates": [[],[],[],[],[],[],[],[],[],[]]})"})
     check_refused([&] { load_profile(folder.write("board.json", text)); }, "board.json");
 }
 

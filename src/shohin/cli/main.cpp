@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "shohin/cli/commands.h"
+#include "shohin/cli/launcher.h"
 #include "shohin/cli/output.h"
 #include "shohin/devices/cpu.h"
 #include "shohin/train/budget.h"
@@ -49,7 +50,9 @@ ExitCode run(Arguments arguments) {
     return name.empty() ? kBadInput : kDone;
   }
   if (name == "--version") {
-    fmt::print("shohin {}, {}\n", SHOHIN_VERSION, open_cpu()->description());
+    const auto yes_or_no = [](bool has) { return has ? "yes" : "no"; };
+    fmt::print("shohin {}\n{}\ncuda: {}\nmpi: {}\n", SHOHIN_VERSION, open_cpu()->description(),
+               yes_or_no(SHOHIN_HAS_CUDA), yes_or_no(kHasMpi));
     return kDone;
   }
   const auto* command = std::ranges::find(kCommands, name, &Command::name);

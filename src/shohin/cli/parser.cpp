@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "shohin/cli/config_file.h"
+#include "shohin/cli/launcher.h"
 #include "shohin/core/error.h"
 #include "shohin/core/host.h"
 #include "shohin/datasets/tables/text.h"
@@ -200,7 +201,9 @@ void Parser::parse(Arguments arguments) {
   if (!required_.empty()) throw InputError("{} is required; see `shohin {} --help`", required_[0], name_);
   if (cuda_ && isa_) throw InputError("--isa has no effect with --device cuda");
   if (!cuda_ && tf32_.value_or(false)) throw InputError("--precision tf32 needs --device cuda");
-  if (cuda_) gpu_ = open_cuda({.tf32 = tf32_.value_or(true)});  // A missing GPU is better named before any work.
+  if (is_shared_) ranks_ = join_ranks();
+  // A missing GPU is better named before any work.
+  if (cuda_) gpu_ = open_cuda({.tf32 = tf32_.value_or(true), .turn = ranks_->rank_on_machine()});
 }
 
 int Parser::threads() const { return threads_ > 0 ? threads_ : available_cores(); }

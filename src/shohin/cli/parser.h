@@ -9,6 +9,7 @@
 #include "shohin/cli/commands.h"
 #include "shohin/core/device.h"
 #include "shohin/model/image.h"
+#include "shohin/train/ranks.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -55,8 +56,10 @@ class Parser {
   /// Options that replace each other: one on the command line overrules all of them in a file.
   void alternatives(std::vector<std::string> names) { alternatives_ = std::move(names); }
 
-  /// Before parsing.
+  // Before parsing.
   void default_to_one_thread() { threads_ = 1; }
+  /// Under a launcher, parsing then joins the other ranks.
+  void share_among_ranks() { is_shared_ = true; }
 
   /// `target` may be an optional, and of any type that a T can be cast to.
   template <class T, class Target>
@@ -79,6 +82,7 @@ class Parser {
   std::string settings_of(const std::vector<std::string>& options) const;
 
   const std::string& name() const { return name_; }
+  const RanksPtr& ranks() const { return ranks_; }
   bool json() const { return json_; }
   int threads() const;
   DevicePtr open_cpu() const;
@@ -100,6 +104,8 @@ class Parser {
   void give(const std::string& name, const std::string& word, const std::string& place);
   void apply_config(const std::string& path);
 
+  RanksPtr ranks_ = alone();
+  bool is_shared_ = false;
   std::string name_;
   std::unique_ptr<CLI::App> app_;
   std::map<std::string, Taker> takers_;

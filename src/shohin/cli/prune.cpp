@@ -27,7 +27,7 @@ void prune_command(Arguments arguments) {
   parser.option("--method", options.method,
                 choice({PruneOptions::kMethodNames.begin(), PruneOptions::kMethodNames.end()}),
                 "A search for each layer's share, or one of the last four, which are rules. Default: rsa-ffo");
-  parser.option("--candidates", options.evaluations, whole(4, 100'000),
+  parser.option("--candidates", options.evaluations, whole(5, 100'000),
                 "That a search scores. Default: three epochs' worth, from 40 to 600");
   Budget budget;
   declare_latency_limit(parser, budget);
@@ -58,8 +58,10 @@ void prune_command(Arguments arguments) {
   const std::vector<PrunableLayer> layers = prunable_layers(network);
   Allowance allowance = allowance_for(network, layers, whole, options);
   const bool is_planned = place.resumes_with(RunFolder::kPruningFile);
-  if (budget.seconds && !is_planned)
-    allowance.tighten_to(within_budget(budget, network, layers, KeepRatios(layers.size(), 1)));
+  const auto within_limit = [&](const KeepRatios& keep) {
+    return session.ranks().decided_list([&] { return within_budget(budget, network, layers, keep); });
+  };
+  if (budget.seconds && !is_planned) allowance.tighten_to(within_limit(KeepRatios(layers.size(), 1)));
   const RunFolder& folder = place.begin(session, fmt::format("model = {}\n", toml_string(source.absolute_name())) +
                                                      train_options.settings_of(session) +
                                                      parser.settings_of({"params", "macs", "method", "candidates"}));
@@ -69,26 +71,27 @@ void prune_command(Arguments arguments) {
   std::optional<PruningPlan> plan = is_planned ? load_plan(folder / RunFolder::kPruningFile)
                                                : plan_pruning(session, layers, allowance, options, was_interrupted);
   if (!plan) place.stop();
-  if (budget.seconds && !is_planned) plan->keep = within_budget(budget, network, layers, plan->keep);
+  if (budget.seconds && !is_planned) plan->keep = within_limit(plan->keep);
   GradualPruning pruning(session, layers, plan->keep);
   if (!plan->progress.empty())
-    fmt::print(stderr, "search   a loss of {:.4g} after {} candidates, from the best rule's {:.4g}\n",
+    fmt::print(stderr, "search   a score of {:.4g} after {} candidates, from the best start's {:.4g}\n",
                plan->progress.back(), plan->progress.size(), plan->progress.at(plan->seeds - 1));
   session.use_network(network, pruning_sections(layers, *plan));
   session.change_while_training([&](double share) { pruning.advance_to(share); }, GradualPruning::kSettled);
-  save_plan(*plan, folder / RunFolder::kPruningFile);
-  const Evaluation after = place.train(session);
+  if (session.ranks().leads()) save_plan(*plan, folder / RunFolder::kPruningFile);
+  const std::optional<Evaluation> after = place.train(session);
+  if (!after) return;
 
   const BeforeAndAfter comparison(source, folder / RunFolder::kModelFile, session.model().preprocessing.size,
-                                  {before, after});
+                                  {before, *after});
   if (!parser.json()) return comparison.print();
   Json json = comparison.json();
   json["params_ratio"] = static_cast<double>(whole.params) / json["costs"]["after"]["nonzero_params"].get<double>();
   json["macs_ratio"] = static_cast<double>(whole.macs) / json["costs"]["after"]["nonzero_macs"].get<double>();
   if (!plan->progress.empty())
     json["search"] = {{"candidates", plan->progress.size()},
-                      {"best_rule_loss", plan->progress.at(plan->seeds - 1)},
-                      {"loss", plan->progress.back()}};
+                      {"start_score", plan->progress.at(plan->seeds - 1)},
+                      {"score", plan->progress.back()}};
   print_json(json);
 }
 

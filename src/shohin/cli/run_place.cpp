@@ -39,29 +39,37 @@ void check_resume(const Parser& parser) {
 RunPlace::RunPlace(Parser& parser) : parser_(parser) {
   parser.option("--out", out_, text("DIR"), "The run folder. Default: the next of runs/1, runs/2, ...");
   declare_resume(parser, resume_);
+  parser.share_among_ranks();
 }
 
 void RunPlace::check(TrainRequest& request) {
   request.resumes = !resume_.empty();
+  request.ranks = parser_.ranks();
   if (resume_.empty()) return RunFolder::check_place(out_, request.data);
   check_resume(parser_);
-  folder_.emplace(resume_);
+  request.ranks->leads() ? folder_.emplace(resume_) : folder_.emplace(resume_, RunFolder::Guest());
 }
 
 RunFolder& RunPlace::begin(const Session& session, const std::string& settings) {
   print_notes(session.dataset());
   for (const auto& [name, value] : session.description()) fmt::print(stderr, "{:9}{}\n", name, printable(value));
   catch_interrupts();
-  return folder_ ? *folder_ : folder_.emplace(out_, settings);
+  if (!folder_ && session.ranks().leads()) folder_.emplace(out_, settings);
+  const std::string path = session.ranks().gather(folder_ ? std::filesystem::absolute(folder_->path()) : "")[0];
+  if (!folder_) folder_.emplace(path, RunFolder::Guest());
+  if (!folder_->has(RunFolder::kSettingsFile))
+    throw InputError("rank {} cannot see {}; give --out a folder that all ranks share", session.ranks().rank(), path);
+  return *folder_;
 }
 
-Evaluation RunPlace::train(Session& session) {
-  const std::optional<Evaluation> evaluation = [&] {
+std::optional<Evaluation> RunPlace::train(Session& session) {
+  std::optional<Evaluation> evaluation = [&] {
     ProgressDisplay display;
     return session.run(folder_.value(), display, was_interrupted);
   }();
   if (!evaluation) stop();
-  return *evaluation;
+  if (!session.ranks().leads()) evaluation.reset();
+  return evaluation;
 }
 
 void RunPlace::stop() const {

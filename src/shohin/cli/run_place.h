@@ -15,8 +15,9 @@ class RunPlace {
   bool resumes_with(std::string_view file) const { return folder_ && folder_->has(file); }
   /// Prints what the session will do, and makes the folder unless it is resumed. From here on signals are only noted.
   RunFolder& begin(const Session&, const std::string& settings);
-  /// Trains the session's model and returns its scores, unless a signal stops it.
-  Evaluation train(Session&);
+  /// Trains the session's model and returns its scores, unless a signal stops it. Other ranks than the first get none,
+  /// and are done.
+  std::optional<Evaluation> train(Session&);
   /// Says how to go on, and ends as the signal would have.
   [[noreturn]] void stop() const;
 

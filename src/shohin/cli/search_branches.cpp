@@ -67,15 +67,16 @@ void search_branches_command(Arguments arguments) {
   const Footprint footprint = footprint_arguments.footprint_of(result.cost);
   session.use_network(TreeNetwork(result.tree).graph(), branch_sections(result, options.green, footprint));
   fmt::print(stderr, "training the tree\n");
-  const Evaluation evaluation = place.train(session);
+  const std::optional<Evaluation> evaluation = place.train(session);
+  if (!evaluation) return;
   if (parser.json()) {
     Json json = json_of_search(result, options.green, footprint);
-    json.update(json_of_evaluation(folder / RunFolder::kModelFile, evaluation));
+    json.update(json_of_evaluation(folder / RunFolder::kModelFile, *evaluation));
     return print_json(json);
   }
   print_table(tree_rows(result.tree), 3);
   fmt::print("\n");
-  print_evaluation(folder / RunFolder::kModelFile, evaluation, false);
+  print_evaluation(folder / RunFolder::kModelFile, *evaluation, false);
   fmt::print("report  {}\n", printable((folder / RunFolder::kReportFile).string()));
   for (const auto& [name, value] : footprint.description()) fmt::print("{:8}{}\n", name, printable(value));
 }

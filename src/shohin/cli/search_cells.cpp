@@ -77,7 +77,7 @@ void search_cells_command(Arguments arguments) {
   ProgressDisplay display(ProgressDisplay::Epochs::hidden);
   Workshop workshop(session, folder, display, was_interrupted, footprint_arguments.energy(*session.device()));
   session.count_earlier(workshop.earlier_cost().seconds);
-  folder.write_splits(session.dataset());
+  if (session.ranks().leads()) folder.write_splits(session.dataset());
   const CellResult result = [&] {
     try {
       return search.run(workshop);
@@ -85,6 +85,7 @@ void search_cells_command(Arguments arguments) {
       place.stop();
     }
   }();
+  if (!session.ranks().leads()) return;
 
   // The margin was kept when the models were chosen. What counts now is the limit itself.
   Budget limits = options.budget;

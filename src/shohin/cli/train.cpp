@@ -28,7 +28,9 @@ void train_command(Arguments arguments) {
 
   Session session(request, parser.open_device());
   const RunFolder& folder = place.begin(session, options.settings_of(session));
-  print_evaluation(folder / RunFolder::kModelFile, place.train(session), parser.json());
+  const std::optional<Evaluation> evaluation = place.train(session);
+  if (!evaluation) return;
+  print_evaluation(folder / RunFolder::kModelFile, *evaluation, parser.json());
   if (!parser.json()) fmt::print("report  {}\n", printable((folder / RunFolder::kReportFile).string()));
 }
 

@@ -12,14 +12,20 @@ BatchForm BatchForm::of(const ImageCache& images, Index batch, const Augmentatio
   return {batch, std::max<Index>(1, images.most_boxes() * (augmentation.mosaic ? 4 : 1)), augmentation.needs_scenes()};
 }
 
-Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation, std::uint64_t seed)
-    : images_(images), batch_size_(batch), augmentation_(augmentation), seed_(seed), order_(images.size()) {
-  if (batch < 1 || batch > images.size())
-    throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch);
+Batcher::Batcher(const ImageCache& images, Index batch, const Augmentation& augmentation, std::uint64_t seed,
+                 BatchPart part)
+    : images_(images),
+      batch_size_(batch),
+      augmentation_(augmentation),
+      seed_(seed),
+      part_(part),
+      order_(images.size()) {
+  if (batch < 1 || batch * part.count > images.size())
+    throw InputError("the batch must be 1 to the {} training images, not {}", images.size(), batch * part.count);
 }
 
 std::span<const Index> Batcher::images_of(Index step) const {
-  return std::span(order_).subspan(step % steps_per_epoch() * batch_size_, batch_size_);
+  return std::span(order_).subspan((step % steps_per_epoch() * part_.count + part_.index) * batch_size_, batch_size_);
 }
 
 const Batch& Batcher::at(Index step, bool with_bytes) {
@@ -36,7 +42,7 @@ const Batch& Batcher::at(Index step, bool with_bytes) {
   }
 
   images_.gather(images_of(step), batch_, with_bytes);
-  Random random(seed_, "augmentation " + std::to_string(step));
+  Random random(seed_, "augmentation " + std::to_string(step * part_.count + part_.index));
   batch_.settings.resize(batch_size_);
   for (WarpSettings& settings : batch_.settings) settings = augmentation_.draw(random, images_.image_size());
   batch_.scenes.assign(augmentation_.needs_scenes() ? batch_size_ : 0, {});

@@ -66,10 +66,12 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
 
 std::size_t CpuDevice::free_bytes() const { return available_memory(); }
 
-void CpuDevice::upload(std::span<const std::byte> from, std::byte* to) const { std::ranges::copy(from, to); }
+void CpuDevice::upload(std::span<const std::byte> from, std::byte* to) const {
+  std::copy_n(from.data(), from.size(), to);
+}
 
 void CpuDevice::download(const std::byte* from, std::span<std::byte> to) const {
-  std::copy_n(from, to.size(), to.begin());
+  std::copy_n(from, to.size(), to.data());
 }
 
 const kernels::TrainingBackend& CpuDevice::training_backend() const {

@@ -1,10 +1,10 @@
-// The linker takes this from its archive only if the program has not brought the back end's own open_cuda.
+// For programs that have not brought the back end's own open_cuda.
 #include "shohin/core/error.h"
 #include "shohin/devices/cuda.h"
 
 namespace shohin {
 
-DevicePtr open_cuda(const CudaOptions& /*options*/) {
+[[gnu::weak]] DevicePtr open_cuda(const CudaOptions& /*options*/) {
   throw InputError("cuda: this build has no CUDA back end; use cpu, or see docs/cuda.md for a build that has");
 }
 

@@ -9,7 +9,6 @@ namespace shohin {
 namespace {
 
 constexpr std::size_t kMembers = 12;
-constexpr double kSpread = 0.08;  // Of the Gaussians at the start.
 
 struct Member {
   Position position;
@@ -18,22 +17,28 @@ struct Member {
 
 class Swarm {
  public:
-  Swarm(const std::function<double(Position&)>& value_at, const Minimisation& task)
+  Swarm(const std::function<double(const Position&)>& value_at, const Minimisation& task)
       : value_at_(value_at), task_(task), random_(task.seed, "swarm") {}
 
   Minimum run() {
     const std::vector<Position>& seeds = task_.seeds;
-    while (members_.size() < std::max(kMembers, seeds.size()) && !is_over()) {
-      const std::size_t i = members_.size();
-      members_.push_back(evaluate(i < seeds.size() ? seeds[i] : fresh()));
+    const std::size_t size =
+        std::max<std::size_t>({kMembers, seeds.size(), static_cast<std::size_t>(task_.ranks->size())});
+    while (members_.size() < size && !is_over()) {
+      const std::size_t first = members_.size();
+      for (Member& founder :
+           evaluate(size - first, [&](std::size_t k) { return first + k < seeds.size() ? seeds[first + k] : fresh(); }))
+        members_.push_back(std::move(founder));
     }
-    for (std::size_t i = 0; !is_over(); i = (i + 1) % members_.size()) {
+    for (std::size_t i = 0; !is_over(); i %= size) {
       if (i == 0) swing_ = 2 * static_cast<double>(random_.integer(-1, 1)) * (1 - time());
-      const Member child = evaluate(move(members_[i]));
-      // A firefly goes where it is drawn. A child of the genetic algorithm takes the worst member's place.
-      Member& rival = task_.method == Metaheuristic::genetic ? *std::ranges::max_element(members_, {}, &Member::value)
-                                                             : members_[i];
-      if (child.value < rival.value || task_.method == Metaheuristic::firefly) rival = child;
+      for (const Member& child : evaluate(size - i, [&](std::size_t k) { return move(members_[i + k]); })) {
+        // A firefly goes where it is drawn. A child of the genetic algorithm takes the worst member's place.
+        Member& rival = task_.method == Metaheuristic::genetic ? *std::ranges::max_element(members_, {}, &Member::value)
+                                                               : members_[i];
+        if (child.value < rival.value || task_.method == Metaheuristic::firefly) rival = child;
+        ++i;
+      }
     }
     return {best_.position, progress_};
   }
@@ -48,7 +53,7 @@ class Swarm {
   }
   const Member& anyone() { return members_[random_.integer(0, std::ssize(members_) - 1)]; }
   /// A Gaussian step that shrinks to a fifth.
-  double mutation() { return kSpread * (1 - 0.8 * time()) * gaussian(); }
+  double mutation() { return task_.spread * (1 - 0.8 * time()) * gaussian(); }
 
   template <class Coordinate>
   Position each(Coordinate coordinate) {
@@ -57,19 +62,31 @@ class Swarm {
     return position;
   }
 
-  Member evaluate(Position position) {
-    for (double& x : position) x = std::clamp(x, 0.0, 1.0);
-    const double value = value_at_(position);
-    Member member{std::move(position), std::isnan(value) ? INFINITY : value};
-    if (progress_.empty() || member.value < best_.value) best_ = member;
-    progress_.push_back(best_.value);
-    return member;
+  /// A position for each rank, but no more than `most`. All ranks make all of them.
+  std::vector<Member> evaluate(std::size_t most, const std::function<Position(std::size_t)>& make) {
+    const Ranks& ranks = *task_.ranks;
+    std::vector<Member> batch(
+        std::min<std::size_t>({most, static_cast<std::size_t>(ranks.size()), task_.evaluations - progress_.size()}));
+    for (std::size_t k = 0; k < batch.size(); ++k) {
+      batch[k].position = make(k);
+      for (double& x : batch[k].position) x = std::clamp(x, 0.0, 1.0);
+      task_.repair(batch[k].position);
+    }
+    const double own = ranks.rank() < std::ssize(batch) ? value_at_(batch[ranks.rank()].position) : NAN;
+    const std::vector<double> values = ranks.gather_numbers({own});
+    for (std::size_t k = 0; Member& member : batch) {
+      member.value = std::isnan(values[k]) ? INFINITY : values[k];
+      ++k;
+      if (progress_.empty() || member.value < best_.value) best_ = member;
+      progress_.push_back(best_.value);
+    }
+    return batch;
   }
 
   Position fresh() {
     if (task_.seeds.empty()) return each([&](std::size_t) { return uniform(); });
     const Position& seed = task_.seeds[random_.integer(0, std::ssize(task_.seeds) - 1)];
-    return each([&](std::size_t j) { return seed[j] + kSpread * gaussian(); });
+    return each([&](std::size_t j) { return seed[j] + task_.spread * gaussian(); });
   }
 
   Position move(const Member& member) {
@@ -142,7 +159,7 @@ class Swarm {
     return each([&](std::size_t j) { return uniform() < kCrossover ? target[j] : best_.position[j]; });
   }
 
-  const std::function<double(Position&)>& value_at_;
+  const std::function<double(const Position&)>& value_at_;
   const Minimisation& task_;
   Random random_;
   std::vector<Member> members_;
@@ -153,7 +170,7 @@ class Swarm {
 
 }  // namespace
 
-Minimum minimise(const std::function<double(Position&)>& value_at, const Minimisation& task) {
+Minimum minimise(const std::function<double(const Position&)>& value_at, const Minimisation& task) {
   return Swarm(value_at, task).run();
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "shohin/core/random.h"
+#include "shohin/train/ranks.h"
 
 namespace shohin {
 
@@ -26,6 +27,10 @@ struct Minimisation {
   std::size_t dimensions = 0;
   Index evaluations = 200;
   std::uint64_t seed = 0;
+  double spread = 0.08;  // Of the Gaussians at the start.
+  /// May move a position, to one that meets its constraints.
+  std::function<void(Position&)> repair = [](Position&) {};
+  RanksPtr ranks = alone();  // Each evaluates one of as many positions at a time.
 };
 
 struct Minimum {
@@ -33,7 +38,7 @@ struct Minimum {
   std::vector<double> progress;  // The least value so far, after each evaluation.
 };
 
-/// `value_at` may move the position, to one that meets its constraints. A NaN counts as the worst value.
-Minimum minimise(const std::function<double(Position&)>& value_at, const Minimisation&);
+/// A NaN counts as the worst value.
+Minimum minimise(const std::function<double(const Position&)>& value_at, const Minimisation&);
 
 }  // namespace shohin

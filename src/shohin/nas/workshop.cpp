@@ -29,7 +29,8 @@ Workshop::Workshop(const Session& session, const RunFolder& folder, SearchObserv
       meter_(energy),
       earlier_(load_cost(place() / kCostFile)) {}
 
-double Workshop::train(const std::string& name, const Model& model, const Recipe& recipe, Index images_to_score) {
+double Workshop::train(const std::string& name, const Model& model, const Recipe& recipe, Index images_to_score,
+                       const std::function<void()>& between_steps) {
   const ImageCache images = session_.images(kTrain).with_tasks(model.tasks);
   const ImageCache no_val({}, model.preprocessing, model.tasks);
   Trainer trainer(model, {images, no_val, images_to_score}, recipe, session_.device());
@@ -40,11 +41,12 @@ double Workshop::train(const std::string& name, const Model& model, const Recipe
     if (trainer.finished()) state.present.clear();
     fs::create_directory(place());
     save_checkpoint(state, checkpoint);
-    save_cost();
+    if (session_.ranks().leads()) save_cost();
   };
   if (!trainer.finished()) {
-    if (!train_and_save(trainer, observer_, should_stop_, save)) throw SearchStopped();
-    save();
+    const auto stops = [&] { return between_steps(), should_stop_(); };
+    if (!train_and_save(trainer, observer_, stops, save)) throw SearchStopped();
+    if (trainer.ranks().leads()) save();
   }
   trainer.keep_result();
   return trainer.epochs().back().seconds;
@@ -55,6 +57,10 @@ Scores Workshop::validate(const Model& model) const {
 }
 
 bool Workshop::decide_once(const std::string& question, const std::function<bool()>& decide) {
+  return session_.ranks().decided([&] { return recall_or_decide(question, decide) ? 1 : 0; }) == 1;
+}
+
+bool Workshop::recall_or_decide(const std::string& question, const std::function<bool()>& decide) const {
   const fs::path file = place() / "decisions.json";
   std::map<std::string, bool> answers;
   if (fs::exists(file))
@@ -84,6 +90,7 @@ SearchCost Workshop::save_cost() const {
 }
 
 SearchCost Workshop::finish() const {
+  if (!session_.ranks().leads()) return cost();
   fs::create_directory(place());
   const SearchCost total = save_cost();
   for (const fs::directory_entry& entry : fs::directory_iterator(place())) {

@@ -35,11 +35,15 @@ class Workshop {
 
   /// Trains a model for some of the session's tasks, which may repeat. `name` must suit a file. Throws SearchStopped.
   /// A time limit leaves room to score this many images. Returns the seconds that it took, in all sittings.
-  double train(const std::string& name, const Model&, const Recipe&, Index images_to_score = 0);
+  /// The recipe's ranks train it together.
+  double train(
+      const std::string& name, const Model&, const Recipe&, Index images_to_score = 0,
+      const std::function<void()>& between_steps = [] {});
   /// Its scores on `val`.
   Scores validate(const Model&) const;
 
-  /// A resumed search gets the answer that it got before, though that came from a stopwatch.
+  /// A resumed search gets the answer that it got before, though that came from a stopwatch. All ranks ask, and
+  /// the first decides.
   bool decide_once(const std::string& question, const std::function<bool()>& decide);
   bool should_stop() const { return should_stop_(); }
   /// Deletes a training's checkpoint, once the search has saved what it needs of it.
@@ -54,6 +58,7 @@ class Workshop {
  private:
   std::filesystem::path place() const { return folder_ / RunFolder::kSearchFolder; }
   std::filesystem::path checkpoint_of(const std::string& name) const { return place() / (name + ".safetensors"); }
+  bool recall_or_decide(const std::string& question, const std::function<bool()>& decide) const;
   SearchCost save_cost() const;
 
   const Session& session_;

@@ -195,18 +195,25 @@ class Concat final : public SavedOp {
     return gradients;
   }
 
-  Tensors expand(const Tensors& parts, Expansion& /*expansion*/) const override {
+  Tensors expand(const Tensors& parts, Expansion& expansion) const override {
     const Index axis = parts[0].checked_axis(integer("axis"));
     if (is_outermost(parts[0], axis)) return {};
-    const Index total = infer(parts)[0][axis];
+    const Shape shape = infer(parts)[0];
+    Index grain = axis == 0 ? 1 : 0;  // Positions that stay together move as one run, in whole vectors.
+    for (const Tensor& part : parts) grain = std::gcd(grain, part.size(axis));
+    const Index run =
+        grain * elements(std::span(shape).subspan(axis + 1)) * Layout(shape, expansion.device().lanes()).lanes;
     Tensor whole;
     Index start = 0;
     for (const Tensor& part : parts) {
-      const Tensor padded = pad(part, axis, start, total - start - part.size(axis));
+      const Index size = part.size(axis) / grain;
+      const Index after = shape[axis] / grain - start - size;
+      const Tensor padded = axis == 0 ? pad(part, 0, start, after)
+                                      : pad(view(part, {1, part.elements() / size / run, size, run}), 2, start, after);
       whole = whole ? whole + padded : padded;
-      start += part.size(axis);
+      start += size;
     }
-    return {whole};
+    return {axis == 0 ? whole : view(whole, shape)};
   }
 
   Traits traits() const override { return {.role = Traits::Role::concat, .chained = kAllInputs}; }

@@ -14,11 +14,9 @@ namespace {
 using Method = OptimizerOptions::Method;
 
 /// min(1, limit / norm), for the joint norm of the gradients.
-Tensor clipping_scale(const Tensors& gradients, float limit) {
+Tensor clipping_scale(const Gradients& gradients, float limit) {
   Tensors squares;
-  for (const Tensor& g : gradients) {
-    if (g) squares.push_back(channel_sums(g, g).weighted);
-  }
+  for (const auto& [weight, g] : gradients) squares.push_back(channel_sums(g, g).weighted);
   return limit / (relu(sqrt(sum(concat(squares, 0))) - limit) + limit);
 }
 
@@ -34,20 +32,27 @@ UpdateRule rule_for(const Parameter& weights, const OptimizerOptions& o) {
 
 }  // namespace
 
-Optimizer::Optimizer(const Tensor& loss, const OptimizerOptions& options)
-    : options_(options),
-      rate_(input("learning rate", {})),
-      first_correction_(input("first correction", {})),
-      second_correction_(input("second correction", {})) {
+Gradients gradients_of(const Tensor& loss) {
   Parameters weights = parameters_of({loss});
   std::erase_if(weights, [](const Parameter& p) { return !p.trainable(); });
   if (weights.empty())
     throw InputError("the loss depends on no weight that is not frozen, so there is nothing to train");
   const Tensors gradients = grad(loss, {weights.begin(), weights.end()});
-  const Tensor scale = options.clip_norm > 0 ? clipping_scale(gradients, options.clip_norm) : scalar(1);
+  Gradients present;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (!gradients[i]) continue;
-    const Parameter& w = weights[i];
+    if (gradients[i]) present.emplace_back(weights[i], gradients[i]);
+  }
+  return present;
+}
+
+Optimizer::Optimizer(const Gradients& gradients, const OptimizerOptions& options)
+    : options_(options),
+      rate_(input("learning rate", {})),
+      first_correction_(input("first correction", {})),
+      second_correction_(input("second correction", {})) {
+  const Tensor scale = options.clip_norm > 0 ? clipping_scale(gradients, options.clip_norm) : scalar(1);
+  for (const auto& pair : gradients) {
+    const Parameter& w = pair.first;
     const auto moment = [&](const char* suffix) {
       return Parameter::filled(w.name() + suffix, w.shape(), 0, Parameter::Kind::state);
     };
@@ -56,7 +61,7 @@ Optimizer::Optimizer(const Tensor& loss, const OptimizerOptions& options)
     const auto factor = options.rate_factors.find(w.name());
     const Tensor rate = factor == options.rate_factors.end() ? rate_ : rate_ * factor->second;
     effects_.push_back(
-        update(w, {gradients[i], moments, rate, scale, first_correction_, second_correction_}, rule_for(w, options)));
+        update(w, {pair.second, moments, rate, scale, first_correction_, second_correction_}, rule_for(w, options)));
   }
 }
 

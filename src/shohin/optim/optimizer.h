@@ -19,10 +19,17 @@ struct OptimizerOptions {
   std::map<std::string, float> rate_factors;  // For weights that learn faster or slower than the rest, by name.
 };
 
+using Gradients = std::vector<std::pair<Parameter, Tensor>>;
+
+/// Of every weight that `loss` depends on and that is not frozen. Throws an InputError if there is none.
+Gradients gradients_of(const Tensor& loss);
+
 class Optimizer {
  public:
-  /// Records the gradients and the step of every weight that `loss` depends on and that is not frozen.
-  explicit Optimizer(const Tensor& loss, const OptimizerOptions& = {});
+  /// Records a step of each weight along its gradient.
+  explicit Optimizer(const Gradients&, const OptimizerOptions& = {});
+  explicit Optimizer(const Tensor& loss, const OptimizerOptions& options = {})
+      : Optimizer(gradients_of(loss), options) {}
 
   /// `outputs` and the step's effects: what to compile.
   Tensors with_step(Tensors outputs) const;

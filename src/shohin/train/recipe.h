@@ -11,6 +11,7 @@
 #include "shohin/optim/optimizer.h"
 #include "shohin/optim/rate_schedule.h"
 #include "shohin/train/budget.h"
+#include "shohin/train/ranks.h"
 
 namespace shohin {
 
@@ -31,8 +32,11 @@ struct Recipe {
   Augmentation augmentation;
   std::uint64_t seed = 0;
   std::function<void(double share)>
-      after_step;      // May change weights and masks. It gets the share of the run that is done.
-  double settled = 0;  // Weights from before this share are never the result.
+      after_step;            // May change weights and masks. It gets the share of the run that is done.
+  double settled = 0;        // Weights from before this share are never the result.
+  RanksPtr ranks = alone();  // That share each batch.
+
+  Index batch_of_a_rank() const { return (batch + ranks->size() - 1) / ranks->size(); }
 };
 
 /// What the user asked for. A value that is given always wins.

@@ -32,6 +32,9 @@ class RunFolder {
   RunFolder(std::filesystem::path path, std::string_view settings);
   /// To resume the run in it. Throws an InputError if there is none, or if it is still running.
   explicit RunFolder(std::filesystem::path path);
+  /// One that another rank has opened. It claims nothing, and tidies nothing.
+  struct Guest {};
+  RunFolder(std::filesystem::path path, Guest /*unused*/) : path_(std::move(path)), is_new_(false) {}
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   /// A new run that failed before its first checkpoint takes its files with it, so that it can be tried again.

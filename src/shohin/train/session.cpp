@@ -118,6 +118,7 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
         "choose a narrower --model or a smaller --size");
   }
   recipe_ = choose_recipe(request.wishes, circumstances, preprocessing.size, cost.macs);
+  recipe_.ranks = request.ranks;
 
   check_aids(model_, recipe_);
   if (const Budget& budget = request.wishes.budget; budget.needs_board() || !budget.board.device())
@@ -129,6 +130,22 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
   if (preprocessing.normalisation.mean.empty()) preprocessing.normalisation = images_[kTrain].statistics();
   complete_normalisation(preprocessing, request.normalisation, request.data);
   model_.check();
+  if (ranks().size() > 1) require_agreement();
+}
+
+void Session::require_agreement() const {
+  const auto lines = description();
+  const std::string choices =
+      fmt::format("{} at {}x{}; {}; {}; data {:x}", model_.architecture, model_.preprocessing.size.width,
+                  model_.preprocessing.size.height, lines[3].second, lines[4].second,
+                  images_[kTrain].digest() ^ images_[kVal].digest());
+  const std::vector<std::string> all = ranks().gather(choices);
+  const auto other = std::ranges::find_if(all, [&](const std::string& own) { return own != all[0]; });
+  if (other == all.end()) return;
+  throw InputError(
+      "the ranks differ; give all the same data, --threads and --isa, and --target with a limit\n"
+      "rank 0 has {}\nrank {} has {}",
+      all[0], other - all.begin(), *other);
 }
 
 void Session::use_network(Graph network, Html report) {
@@ -169,7 +186,8 @@ std::vector<std::pair<std::string, std::string>> Session::description() const {
                                  r.epochs > 0 ? fmt::format("{} epochs", r.epochs) : fmt::format("{:g} s", r.seconds),
                                  r.batch, kOptimizerNames.at(static_cast<int>(r.optimizer.method)), r.schedule.peak,
                                  r.augmentation.to_string())},
-          {"device", device_->description()}};
+          {"device",
+           device_->description() + (ranks().size() > 1 ? fmt::format(" on each of {} ranks", ranks().size()) : "")}};
 }
 
 std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
@@ -180,6 +198,8 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
   remaining.seconds = std::max(recipe_.seconds - seconds(), recipe_.seconds / 2);
   Trainer trainer(model_, {images_[kTrain], images_[kVal], images_[split].size()}, remaining, device_);
   if (folder.has(RunFolder::kCheckpointFile)) trainer.resume(load_checkpoint(folder / RunFolder::kCheckpointFile));
+  if (!ranks().leads())
+    return train_and_save(trainer, observer, should_stop, {}) ? std::optional(Evaluation()) : std::nullopt;
   folder.write_splits(dataset_);
   try {
     if (!train_and_save(trainer, observer, should_stop, [&] { save(trainer, folder); })) {

@@ -17,7 +17,8 @@ struct TrainRequest {
   CacheOptions cache;          // Its memory is for all splits together.
   Wishes wishes;
   Normalisation normalisation;  // If empty, the training images' own.
-  bool resumes = false;         // Then the budget was met before, and a noisy measurement must not say otherwise.
+  RanksPtr ranks = alone();
+  bool resumes = false;  // Then the budget was met before, and a noisy measurement must not say otherwise.
 };
 
 /// A run with its images decoded and every choice made.
@@ -33,6 +34,7 @@ class Session {
   bool model_knows_tasks() const { return model_knows_tasks_; }
   const Recipe& recipe() const { return recipe_; }
   const DevicePtr& device() const { return device_; }
+  const Ranks& ranks() const { return *recipe_.ranks; }
   /// For people: the data, the network, the recipe and the device, each under a name.
   std::vector<std::pair<std::string, std::string>> description() const;
 
@@ -50,10 +52,12 @@ class Session {
 
   /// Trains from the folder's checkpoint, if it has one, and keeps the folder up to date. Scores the result on the most
   /// independent split there is. If `should_stop` says so between two steps, it saves and returns nothing.
+  /// Ranks but the first only help to train, and get empty scores.
   std::optional<Evaluation> run(RunFolder&, Observer&, const std::function<bool()>& should_stop);
 
  private:
   void cache_images(CacheOptions);
+  void require_agreement() const;
   void save(Trainer&, const RunFolder&);
   void write_report(const RunFolder&, const Trainer&, const std::string& outcome, const Evaluation* = nullptr) const;
 

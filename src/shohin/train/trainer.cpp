@@ -18,7 +18,8 @@ constexpr Index kBatchesToMeasure = 16;
 constexpr double kShareWithMosaics = 0.85;
 
 /// Replaces batch norm's running statistics with those that the present weights give on the first few batches.
-void measure_statistics(const Model& model, Batcher& batcher, Index batches, const DevicePtr& device) {
+void measure_statistics(const Model& model, Batcher& batcher, Index batches, const DevicePtr& device,
+                        const Ranks& ranks) {
   const LabelledBatch inputs(model.preprocessing, {}, batcher.form());
   const auto run = [&](Index first, Index last) {
     Plan plan =
@@ -30,6 +31,15 @@ void measure_statistics(const Model& model, Batcher& batcher, Index batches, con
   };
   run(0, 1);
   if (batches > 1) run(1, batches);
+  average_statistics(ranks, model.network.parameters());
+}
+
+void require_equal_weights(const Ranks& ranks, const Parameters& parameters) {
+  std::string digests;
+  for (const std::vector<float>& values : snapshot_of(parameters))
+    digests += std::to_string(digest({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}));
+  if (std::ranges::count(ranks.gather(digests), digests) < ranks.size())
+    throw std::runtime_error("the ranks' weights have drifted apart; run them on machines of one kind");
 }
 
 [[noreturn]] void diverged(std::string_view what, std::size_t epoch, float rate) {
@@ -44,17 +54,23 @@ Trainer::Trainer(const Model& model, const TrainingData& data, Recipe recipe, co
       device_(device),
       data_(data),
       recipe_(std::move(recipe)),
-      batcher_(data.train, recipe_.batch, recipe_.augmentation, recipe_.seed),
+      batcher_(data.train, recipe_.batch_of_a_rank(), recipe_.augmentation, recipe_.seed,
+               {ranks().rank(), ranks().size()}),
       step_(model, data.train, recipe_, device),
       predictor_(model, device, data.val.size()),
       state_{.data = digest_of_data(), .epoch_losses = std::vector<float>(loss_names(model.tasks).size())} {
   // A running variance starts at 1, and would need a hundred steps to come down to the 0.001 of a depthwise layer.
-  measure_statistics(model, batcher_, 1, device);
+  measure_statistics(model, batcher_, 1, device, ranks());
 }
 
 std::uint64_t Trainer::digest_of_data() const { return 3 * data_.train.digest() + data_.val.digest(); }
 
 double Trainer::fraction(double steps_ahead) const {
+  const auto own = [&] { return own_fraction(steps_ahead); };
+  return recipe_.seconds > 0 || recipe_.epochs + recipe_.steps == 0 ? ranks().decided(own) : own();
+}
+
+double Trainer::own_fraction(double steps_ahead) const {
   const auto steps = static_cast<double>(state_.steps);
   const Index all = recipe_.steps > 0 ? recipe_.steps : recipe_.epochs * batcher_.steps_per_epoch();
   const double by_steps = all > 0 ? (steps + steps_ahead) / static_cast<double>(all) : 0;
@@ -111,7 +127,7 @@ void Trainer::end_epoch(const Progress& progress, Index steps, Observer& observe
   if (finished() || progress.epoch % epochs_between_checks == 0) {
     step_.average().swap();
     if (finished() && state_.steps < kLongRun)
-      measure_statistics(model_, batcher_, std::min(state_.steps, kBatchesToMeasure), device_);
+      measure_statistics(model_, batcher_, std::min(state_.steps, kBatchesToMeasure), device_, ranks());
     if (data_.val.size() > 0) {
       val = score(predictor_, data_.val);
     } else {
@@ -120,6 +136,8 @@ void Trainer::end_epoch(const Progress& progress, Index steps, Observer& observe
     kept = offer(val);
     step_.average().swap();
   }
+
+  if (ranks().size() > 1) require_equal_weights(ranks(), model_.network.parameters());
 
   EpochRecord& record = state_.epochs.emplace_back(static_cast<float>(progress.seconds), progress.rate,
                                                    static_cast<float>(state_.waiting_seconds / state_.step_seconds));
@@ -148,7 +166,7 @@ RunState Trainer::state() const {
   for (std::size_t i = 0; i < state.present.size(); ++i) {
     if (std::ranges::all_of(state.present[i], [](float value) { return std::isfinite(value); })) continue;
     diverged(fmt::format("'{}' stopped being finite", step_.state()[i].name()),
-             (state.steps - 1) / batcher_.steps_per_epoch() + 1, recipe_.schedule.at(fraction(-0.5)));
+             (state.steps - 1) / batcher_.steps_per_epoch() + 1, recipe_.schedule.at(own_fraction(-0.5)));
   }
   return state;
 }
@@ -186,11 +204,11 @@ bool train_and_save(Trainer& trainer, Observer& observer, const std::function<bo
     const std::size_t epochs = trainer.epochs().size();
     trainer.step(observer);
     if (trainer.finished()) break;
-    const bool stops = should_stop();
+    const bool stops = trainer.ranks().any(should_stop());
     const bool is_due = trainer.epochs().size() > epochs || since_save.seconds() > kSecondsWithinAnEpoch;
     if (!stops && !(is_due && since_save.seconds() > kWorkPerSave * cost_of_saving)) continue;
     since_save = {};
-    save();
+    if (trainer.ranks().leads()) save();
     cost_of_saving = std::exchange(since_save, {}).seconds();
     if (stops) return false;
   }

@@ -43,6 +43,7 @@ class Trainer {
   /// The model and the images must outlive it. `recipe.seconds` counts from here.
   Trainer(const Model&, const TrainingData&, Recipe, const DevicePtr&);
 
+  const Ranks& ranks() const { return *recipe_.ranks; }
   bool finished() const { return state_.fraction >= 1; }
   /// Trains on one batch, and validates if an epoch ends with it.
   void step(Observer&);
@@ -63,6 +64,7 @@ class Trainer {
   std::uint64_t digest_of_data() const;
   double seconds() const { return earlier_seconds_ + clock_.seconds(); }
   double fraction(double steps_ahead) const;
+  double own_fraction(double steps_ahead) const;
   void feed(Index step);
   void learn(Progress&);
   void end_epoch(const Progress&, Index steps, Observer&);
@@ -82,7 +84,7 @@ class Trainer {
 };
 
 /// Steps to the end, and calls `save` on the way as often as that is cheap. If `should_stop` says so between two steps,
-/// it saves and returns false.
+/// it saves and returns false. Only the first rank saves.
 bool train_and_save(Trainer&, Observer&, const std::function<bool()>& should_stop, const std::function<void()>& save);
 
 /// Runs a trainer to its end, and leaves the model with the result.

@@ -53,16 +53,20 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
 
 TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
     : recipe_(recipe),
-      inputs_(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch, recipe.augmentation),
+      inputs_(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch_of_a_rank(), recipe.augmentation),
               suits_holding(train, *device) ? train.size() : 0),
       network_(model, inputs_.images(), {recipe.drop_path > 0, recipe.auxiliary > 0, recipe.seed}),
       losses_(concat(task_losses(model, network_.outputs, inputs_, train, recipe), 0)),
-      optimizer_(objective(), recipe.optimizer),
+      total_(objective()),
+      exchange_(recipe.ranks->size() > 1 ? std::make_optional<GradientExchange>(recipe.ranks, device, losses_,
+                                                                                gradients_of(total_), recipe.seed)
+                                         : std::nullopt),
+      optimizer_(exchange_ ? exchange_->means() : gradients_of(total_), recipe.optimizer),
       average_(recipe.average_decay > 0 ? model.network.parameters() : Parameters(), recipe.average_decay),
-      state_(parameters_of(outputs())),
+      state_(parameters_of(average_.with_step(optimizer_.with_step({losses_, total_})))),
       plan_(compile(device, outputs(), {.mode = Mode::training, .seed = recipe.seed})) {
   std::erase_if(state_, [](const Parameter& p) { return p.kind() == Parameter::Kind::constant; });
-  if (holds_images()) inputs_.hold(plan_, train);
+  if (holds_images()) inputs_.hold(first_plan(), train);
 }
 
 Tensor TrainingStep::objective() const {
@@ -76,7 +80,9 @@ Tensor TrainingStep::objective() const {
 }
 
 void TrainingStep::run(float rate, double share_of_run) {
-  network_.drop_paths(plan_, recipe_.drop_path * static_cast<float>(share_of_run), steps_++);
+  network_.drop_paths(first_plan(), recipe_.drop_path * static_cast<float>(share_of_run),
+                      steps_++ * recipe_.ranks->size() + recipe_.ranks->rank());
+  if (exchange_) exchange_->run(plan_);
   average_.prepare(plan_);
   optimizer_.step(plan_, rate);
 }
@@ -85,7 +91,7 @@ void TrainingStep::resume_after(Index steps) {
   steps_ = steps;
   optimizer_.resume_after(steps);
   average_.resume_after(steps);
-  plan_.resume_after(steps);
+  first_plan().resume_after(steps);
 }
 
 }  // namespace shohin

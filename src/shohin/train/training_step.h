@@ -1,9 +1,10 @@
-// Augmentation, forward pass, losses, backward pass and update, as one plan.
+// Augmentation, forward pass, losses, backward pass and update, as one plan, or as two where ranks share the batch.
 #pragma once
 
 #include "shohin/model/model.h"
 #include "shohin/nn/cell_aids.h"
 #include "shohin/optim/moving_average.h"
+#include "shohin/train/gradient_exchange.h"
 #include "shohin/train/labelled_batch.h"
 #include "shohin/train/recipe.h"
 
@@ -28,11 +29,11 @@ class TrainingStep {
   /// Whether the training images live on the device, so that a batch needs none of their bytes.
   bool holds_images() const { return inputs_.holds_images(); }
 
-  void feed(const Batch& batch) { inputs_.feed(plan_, batch); }
+  void feed(const Batch& batch) { inputs_.feed(first_plan(), batch); }
   /// On a GPU it only starts the step, and the next batch may be fed at once.
   void run(float rate, double share_of_run = 0);
   /// Each of `loss_names` in the last step. A task's is 0 if the batch had no label for it.
-  std::vector<float> losses() const { return plan_.get(losses_); }
+  std::vector<float> losses() const { return exchange_ ? exchange_->losses() : plan_.get(losses_); }
 
   MovingAverage& average() { return average_; }
 
@@ -42,7 +43,8 @@ class TrainingStep {
   void resume_after(Index steps);
 
  private:
-  Tensors outputs() const { return average_.with_step(optimizer_.with_step({losses_})); }
+  Tensors outputs() const { return average_.with_step(optimizer_.with_step(exchange_ ? Tensors() : Tensors{losses_})); }
+  Plan& first_plan() { return exchange_ ? exchange_->plan() : plan_; }
 
   Tensor objective() const;
 
@@ -50,7 +52,8 @@ class TrainingStep {
   Index steps_ = 0;
   LabelledBatch inputs_;
   AidedNetwork network_;
-  Tensor losses_;
+  Tensor losses_, total_;
+  std::optional<GradientExchange> exchange_;
   Optimizer optimizer_;
   MovingAverage average_;
   Parameters state_;

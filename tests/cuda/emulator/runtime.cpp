@@ -196,6 +196,7 @@ cudaError_t cudaGetDevice(int* device) {
   return attempt([&] { *device = 0; });
 }
 
+cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorNoDevice; }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
   return attempt([&] {
     const Machine& m = machine();

@@ -7,7 +7,7 @@
 namespace shohin::cuda {
 namespace {
 
-cudaDeviceProp find_gpu() {
+cudaDeviceProp find_gpu(int turn) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) {
@@ -17,6 +17,7 @@ cudaDeviceProp find_gpu() {
   if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
     throw InputError("cuda: the driver finds no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use cpu");
   check(status, "starting the driver");
+  if (turn > 0) check(cudaSetDevice(turn % count), "choosing a GPU");
   int current = 0;
   check(cudaGetDevice(&current), "choosing a GPU");
   cudaDeviceProp properties{};
@@ -89,5 +90,5 @@ class CudaDevice final : public Device {
 }  // namespace shohin::cuda
 
 shohin::DevicePtr shohin::open_cuda(const CudaOptions& options) {
-  return std::make_shared<cuda::CudaDevice>(options, cuda::find_gpu());
+  return std::make_shared<cuda::CudaDevice>(options, cuda::find_gpu(options.turn));
 }

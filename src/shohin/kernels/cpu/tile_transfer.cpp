@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/tile_transfer.h"
 
+#include <bit>
+
 #include "shohin/kernels/cpu/moves.h"
 
 namespace shohin::kernels::cpu {
@@ -159,8 +161,11 @@ GatherCall TileTransfer::gather_for(const Route& route) const {
 
 void TileTransfer::load(Extent origin, Range channels, Staging& staging) const {
   const Route& route = route_at(origin);
-  if (std::exchange(staging.cleared_for, &route) != &route && route.padded)
-    std::fill_n(staging.grid, staging.size, staging.padding);
+  if (std::exchange(staging.cleared_for, &route) != &route && route.padded) {
+    // The C library clears memory with the widest vectors.
+    std::bit_cast<std::uint32_t>(staging.padding) == 0 ? std::fill_n(staging.grid, staging.size, 0.0F)
+                                                       : std::fill_n(staging.grid, staging.size, staging.padding);
+  }
   Box box = box_of(route.cut, origin, channels);
   if (route.direct) {
     float* const start = staging.grid + place_in_grid(route, box);

@@ -55,7 +55,10 @@ class Search {
     // more only if they are short. Otherwise a staged copy, which reads one after the other, is quicker.
     const bool is_cached =
         work.source_run() <= 256 || (work.sources * work.source_run() <= Index{64} * 1024 && work.targets <= 64);
-    base_.reads_in_place = work.pointwise && work.plain_source && !work.correlates && (work.sources <= 40 || is_cached);
+    // Channels that lie whole pages apart share one set of the first-level cache. Words have no time to wait for that.
+    const bool collides = work.integer_sums > 0 && work.source_run() % 1024 == 0 && work.sources > 8;
+    base_.reads_in_place =
+        work.pointwise && work.plain_source && !work.correlates && (work.sources <= 40 || is_cached) && !collides;
     base_.target_block = round_up(ceil_div(work.targets, ceil_div(work.targets, kWinogradTargets)), kChunk);
   }
 

@@ -19,7 +19,8 @@ constexpr double kShareOfTime = 0.45;  // The most, under a time limit. The rest
 
 double SearchState::seconds_left() const {
   const Recipe& recipe = workshop.session().recipe();
-  return recipe.epochs > 0 ? INFINITY : std::max(0.0, kShareOfTime * recipe.seconds - workshop.cost().seconds);
+  if (recipe.epochs > 0) return INFINITY;
+  return recipe.ranks->decided([&] { return std::max(0.0, kShareOfTime * recipe.seconds - workshop.cost().seconds); });
 }
 
 Recipe SearchState::recipe_for(double effort, double step_cost) const {
@@ -84,7 +85,9 @@ std::size_t SearchState::choose(const Rivals& rivals) {
 }
 
 void SearchState::log() const {
-  write_file_atomically(workshop.folder() / RunFolder::kTrialsFile, to_csv(trials_, options.green));
+  const Ranks& ranks = workshop.session().ranks();
+  ranks.wait_for_all();  // Until none still reads what an earlier sitting left.
+  if (ranks.leads()) write_file_atomically(workshop.folder() / RunFolder::kTrialsFile, to_csv(trials_, options.green));
 }
 
 bool SearchState::take_logged() {

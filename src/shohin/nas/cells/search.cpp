@@ -10,6 +10,7 @@
 #include "shohin/model/model_file.h"
 #include "shohin/nas/cells/forecast.h"
 #include "shohin/nas/cells/measurement.h"
+#include "shohin/nas/cells/trial_queue.h"
 #include "shohin/nn/head.h"
 #include "shohin/train/model_source.h"
 
@@ -26,10 +27,6 @@ bool has_tried(const CellResult& result, const Composition& c) {
   return std::ranges::count(result.trials, c, &CellTrial::composition) > 0;
 }
 
-std::string checkpoint_name(const CellTrial& t) {
-  return t.composition.to_string() + (t.stage == Stage::brief ? "-brief" : "");
-}
-
 /// What another composition may well be spared ends only this trial.
 void noting_failure(CellTrial& trial, const std::function<void()>& work) {
   try {
@@ -42,15 +39,6 @@ void noting_failure(CellTrial& trial, const std::function<void()>& work) {
     trial.failure = "out of memory";
   }
   if (!trial.failure.empty()) trial.merit.reset();
-}
-
-std::string line_about(const CellTrial& t, const CellResult& result) {
-  const std::string outcome =
-      t.merit ? fmt::format("{} {:.2f}% in {:.0f} s", result.metric, 100 * *t.merit, t.seconds) : t.failure;
-  return fmt::format("{:<12}{:<24}{:>10} parameters  {:>10}  {}",
-                     CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)), result.name_of(t),
-                     fmt::group_digits(t.demands.params),
-                     t.demands.seconds > 0 ? fmt::format("{:.3f} ms", 1e3 * t.demands.seconds) : "", outcome);
 }
 
 Genotype open_genotype(const std::string& name) {
@@ -149,15 +137,17 @@ double CellSearch::seconds_for_trials(const CellResult& result) const {
 /// Where the trainings share the time. Were later ones shorter, they would only seem worse, so there are fewer instead.
 double CellSearch::brief_seconds(const CellResult& result) const {
   const EvolutionOptions& e = options_.evolution;
-  return seconds_for_trials(result) /
+  return ranks() * seconds_for_trials(result) /
          (static_cast<double>(e.finalists) / e.brief_share + static_cast<double>(e.briefs));
 }
 
 std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
   if (options_.method == CellOptions::Method::grid) {
-    const auto next =
-        std::ranges::find_if(space_.members(), [&](const Composition& c) { return !has_tried(result, c); });
-    return next != space_.members().end() ? std::optional(Proposal{*next, Stage::full}) : std::nullopt;
+    std::vector<Composition> left = space_.members();
+    std::erase_if(left, [&](const Composition& c) { return has_tried(result, c); });
+    if (left.empty()) return std::nullopt;
+    // With the largest first, the ranks end together.
+    return Proposal{ranks() > 1 ? std::ranges::max(left, {}, rough_work) : left[0], Stage::full};
   }
   // Under a tight budget, the search must start from something that fits.
   if (!result.trials.empty() && count(result, Stage::over_budget) == std::ssize(result.trials)) {
@@ -165,16 +155,18 @@ std::optional<Proposal> CellSearch::propose(const CellResult& result) const {
   }
   const double left = seconds_for_trials(result) - session_.seconds();
   EvolutionOptions evolution = options_.evolution;
-  double overhead = evolution.seconds.value_or(0) - left;
+  double overhead = ranks() * (evolution.seconds.value_or(0) - left);
+  if (evolution.seconds) *evolution.seconds *= ranks();
   for (const CellTrial& trial : result.trials) overhead -= trial.seconds;
   const bool shares_time = session_.recipe().epochs == 0;
   if (shares_time && count(result, Stage::brief) > 0 &&
-      session_.seconds() > brief_seconds(result) * static_cast<double>(evolution.briefs))
+      ranks() * session_.seconds() > brief_seconds(result) * static_cast<double>(evolution.briefs))
     evolution.briefs = 0;
   const bool is_late = (shares_time || evolution.seconds) && left <= 0;
   const std::optional<Proposal> next =
       is_late ? std::nullopt : next_trial(space_, options_.budget, evolution, result.trials, overhead);
-  if (next || count(result, Stage::full) > 0) return next;
+  if (next || count(result, Stage::full) > 0 || std::ranges::any_of(result.trials, &CellTrial::is_under_way))
+    return next;
   // However short the time, a search without a model would help nobody.
   std::vector<CellTrial> trained = result.trials;
   std::erase_if(trained, [](const CellTrial& t) { return !t.merit; });
@@ -195,7 +187,9 @@ double CellSearch::seconds_for(Stage stage, const CellResult& result) const {
   const Index remaining = options_.method == CellOptions::Method::grid
                               ? std::ssize(space_.members()) - std::ssize(result.trials)
                               : e.finalists - count(result, Stage::full);
-  return left / static_cast<double>(remaining);
+  const auto others = static_cast<double>(std::ranges::count_if(result.trials, &CellTrial::is_under_way));
+  // The other ranks still have about half of their trials to do.
+  return left / std::max(1.0, std::round((static_cast<double>(remaining) + others / 2) / ranks()));
 }
 
 CellTrial CellSearch::appraise(const Proposal& proposal, const CellResult& result) const {
@@ -217,16 +211,17 @@ CellTrial CellSearch::appraise(const Proposal& proposal, const CellResult& resul
   return trial;
 }
 
-void CellSearch::train(CellTrial& trial, Workshop& workshop) const {
+void CellSearch::train(CellTrial& trial, Workshop& workshop, const std::function<void()>& between_steps) const {
   const ImageCache& val = session_.images(kVal);
   Recipe recipe = session_.recipe();
+  recipe.ranks = alone();
   recipe.seconds = std::exchange(trial.seconds, 0);
   if (const Index steps = recipe.epochs * (session_.images(kTrain).size() / recipe.batch);
       steps > 0 && trial.stage == Stage::brief)
     recipe.steps = std::max<Index>(1, std::lround(options_.evolution.brief_share * static_cast<double>(steps)));
   noting_failure(trial, [&] {
     Model model = model_of(trial.composition);
-    trial.seconds = workshop.train(checkpoint_name(trial), model, recipe, val.size());
+    trial.seconds = workshop.train(trial.checkpoint_name(), model, recipe, val.size(), between_steps);
     const Stopwatch watch;
     trial.merit = workshop.validate(model).merit();
     trial.seconds += watch.seconds();
@@ -238,9 +233,7 @@ void CellSearch::train(CellTrial& trial, Workshop& workshop) const {
   });
 }
 
-/// The last of the result's trials is then the next to train, unless it has ended already.
 bool CellSearch::begin_trial(CellResult& result) const {
-  if (!result.trials.empty() && result.trials.back().is_under_way()) return true;
   const std::optional<Proposal> proposal = propose(result);
   if (!proposal) return false;
   CellTrial trial = appraise(*proposal, result);
@@ -252,25 +245,19 @@ bool CellSearch::begin_trial(CellResult& result) const {
 CellResult CellSearch::run(Workshop& workshop) const {
   const RunFolder& folder = workshop.folder();
   CellResult result = folder.has(kCellResultFile) ? load_result(folder.path()) : empty_result();
-  if (folder.has(RunFolder::kModelFile)) return result;
+  const bool leads = session_.ranks().leads();
+  if (session_.ranks().any(folder.has(RunFolder::kModelFile))) return result;
   std::filesystem::create_directory(folder / RunFolder::kModelsFolder);
-  if (options_.method == CellOptions::Method::grid && options_.budget.is_set() && result.trials.empty()) {
+  if (leads && options_.method == CellOptions::Method::grid && options_.budget.is_set() && result.trials.empty()) {
     for (const Composition& member : space_.members()) {  // So that the others share all the time.
       if (const CellTrial t = appraise({member, Stage::full}, result); t.stage == Stage::over_budget)
         result.trials.push_back(t);
     }
   }
-  while (begin_trial(result)) {
-    CellTrial& trial = result.trials.back();
-    if (trial.is_under_way()) {
-      save_result(result, folder.path());
-      train(trial, workshop);
-    }
-    save_result(result, folder.path());
-    workshop.forget(checkpoint_name(trial));
-    workshop.announce(line_about(trial, result));
-    if (workshop.should_stop()) throw SearchStopped();
-  }
+  TrialQueue(result, workshop, [&](CellResult& so_far) {
+    return begin_trial(so_far);
+  }).run([&](CellTrial& trial, const std::function<void()>& between_steps) { train(trial, workshop, between_steps); });
+  if (!leads) return result;
   if (std::ranges::none_of(result.trials, &CellTrial::has_model)) {
     const auto failed = std::ranges::find_if(result.trials, [](const CellTrial& t) { return !t.failure.empty(); });
     if (failed == result.trials.end())

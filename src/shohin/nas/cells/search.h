@@ -39,6 +39,7 @@ class CellSearch {
   std::string description() const;
 
   /// Goes on from the trials in the workshop's folder, and keeps that up to date. Throws SearchStopped.
+  /// Each rank trains trials of its own, and only the first gets the result.
   CellResult run(Workshop&) const;
 
  private:
@@ -53,7 +54,8 @@ class CellSearch {
   double seconds_for(CellTrial::Stage, const CellResult&) const;
   CellTrial appraise(const Proposal&, const CellResult&) const;
   bool begin_trial(CellResult&) const;
-  void train(CellTrial&, Workshop&) const;
+  void train(CellTrial&, Workshop&, const std::function<void()>& between_steps) const;
+  double ranks() const { return session_.ranks().size(); }
 
   const Session& session_;
   CellOptions options_;

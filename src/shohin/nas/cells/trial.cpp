@@ -84,6 +84,14 @@ std::string to_json(const CellResult& result, const std::vector<CellTrial>& tria
   return to_text(rows);
 }
 
+std::vector<CellTrial> trials_from_json(const CellResult& result, std::string_view text) {
+  return read_json(text, [&](const Json& rows) {
+    std::vector<CellTrial> trials;
+    for (const Json& row : rows) trials.push_back(trial_from(row, result));
+    return trials;
+  });
+}
+
 std::string to_csv(const CellResult& result, const std::vector<CellTrial>& trials, const fs::path& run) {
   const Row header = row_of(result, {}, run);
   std::vector<std::string> cells;

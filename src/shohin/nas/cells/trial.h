@@ -25,6 +25,7 @@ struct CellTrial {
 
   bool is_under_way() const { return stage != Stage::over_budget && !merit && failure.empty(); }
   bool has_model() const { return stage == Stage::full && merit; }
+  std::string checkpoint_name() const { return composition.to_string() + (stage == Stage::brief ? "-brief" : ""); }
   /// From the run folder.
   std::filesystem::path model_file() const;
 };
@@ -54,6 +55,8 @@ CellResult load_result(const std::filesystem::path& folder);
 
 /// One JSON list. Paths to models start with `run`.
 std::string to_json(const CellResult&, const std::vector<CellTrial>&, const std::filesystem::path& run);
+/// Reads such a list.
+std::vector<CellTrial> trials_from_json(const CellResult&, std::string_view);
 std::string to_csv(const CellResult&, const std::vector<CellTrial>&, const std::filesystem::path& run);
 
 }  // namespace shohin

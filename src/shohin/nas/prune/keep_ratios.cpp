@@ -69,6 +69,26 @@ KeepRatios Allowance::by_rule(PruningRule rule) const {
   return at(largest_where(-60, 60, [&](double x) { return admits(at(x)); }));
 }
 
+KeepRatios Allowance::in_equal_parts() const {
+  KeepRatios best = least();
+  const auto log_product = [](const KeepRatios& ratios) {
+    return std::transform_reduce(ratios.begin(), ratios.end(), 0.0, std::plus(), [](double x) { return std::log(x); });
+  };
+  constexpr int kMixes = 64;  // Of the two limits' prices.
+  for (int mix = 0; mix <= kMixes; ++mix) {
+    const auto at = [&](double log_part) {
+      return bounded([&](std::size_t i) {
+        const double price = std::lerp(1 / static_cast<double>(limits_[0]),
+                                       static_cast<double>(layers_[i].uses()) / static_cast<double>(limits_[1]),
+                                       static_cast<double>(mix) / kMixes);
+        return std::exp(log_part) / (price * static_cast<double>(layers_[i].size()));
+      });
+    };
+    best = std::ranges::max(best, at(largest_where(-30, 1, [&](double x) { return admits(at(x)); })), {}, log_product);
+  }
+  return best;
+}
+
 KeepRatios Allowance::repaired(const KeepRatios& given) const {
   constexpr double kReach = 3;  // A tilt goes no further, as a logarithm.
   const double uses = static_cast<double>(limits_[1]) / static_cast<double>(limits_[0]);

@@ -32,6 +32,8 @@ class Allowance {
 
   /// The rule's most generous setting that meets both limits.
   KeepRatios by_rule(PruningRule) const;
+  /// The ratios with the largest product. Each layer then takes an equal part of the limits, or all its weights.
+  KeepRatios in_equal_parts() const;
   /// Scales the ratios until both limits are met and, where possible, used up. A layer yields to each limit by how much
   /// of that it takes.
   KeepRatios repaired(const KeepRatios&) const;

@@ -12,6 +12,8 @@ namespace shohin {
 namespace {
 
 constexpr Index kImagesToJudgeBy = 64;
+constexpr double kSpread =
+    0.15;  // Of a mutation, in halvings. Wider ones fit the judge's few images, and fine-tune worse.
 constexpr double kOctaves = 9;  // From keeping all, at 1 in the cube, down to 0.
 
 Position position_of(KeepRatios keep) {
@@ -22,6 +24,14 @@ Position position_of(KeepRatios keep) {
 KeepRatios ratios_at(Position position) {
   for (double& x : position) x = std::exp2((x - 1) * kOctaves);
   return position;
+}
+
+/// How far the layers are thinned, in halvings, on average. What a layer can learn back depends on the weights that it
+/// has left, which a loss before any fine-tuning does not show (Cai et al., 2022).
+double starvation(const KeepRatios& keep) {
+  double total = 0;
+  for (const double ratio : keep) total -= std::log2(ratio);
+  return total / static_cast<double>(keep.size());
 }
 
 /// The loss on the same few training batches. One plan serves all candidates. It runs in training mode, so each batch
@@ -115,11 +125,15 @@ std::optional<PruningPlan> plan_pruning(const Session& session, const std::vecto
                                         const std::function<bool()>& should_stop) {
   if (options.method >= PruneOptions::kFirstRule)
     return PruningPlan{allowance.by_rule(static_cast<PruningRule>(options.method - PruneOptions::kFirstRule))};
-  Minimisation task{
-      .method = static_cast<Metaheuristic>(options.method), .dimensions = layers.size(), .seed = session.recipe().seed};
+  Minimisation task{.method = static_cast<Metaheuristic>(options.method),
+                    .dimensions = layers.size(),
+                    .seed = session.recipe().seed,
+                    .spread = kSpread / kOctaves};
   std::vector<KeepRatios> rules;
   for (const PruningRule rule : {PruningRule::uniform, PruningRule::global, PruningRule::erk, PruningRule::lamp})
     task.seeds.push_back(position_of(rules.emplace_back(allowance.repaired(allowance.by_rule(rule)))));
+  task.seeds.push_back(position_of(rules.emplace_back(allowance.in_equal_parts())));
+  const double least_starvation = starvation(rules.back());
 
   const Parameters parameters = session.model().network.parameters();
   const Snapshot before = snapshot_of(parameters);
@@ -128,15 +142,16 @@ std::optional<PruningPlan> plan_pruning(const Session& session, const std::vecto
   const Index affordable = 9 * (session.images(kTrain).size() / session.recipe().batch) / judge.batches();
   task.evaluations = options.evaluations.value_or(std::clamp<Index>(affordable, 40, 600));
   const double severity = telling_severity(judge, rules, allowance.least());
+  task.repair = [&](Position& position) { position = position_of(allowance.repaired(ratios_at(position))); };
+  task.ranks = session.recipe().ranks;
   const Minimum found = minimise(
-      [&](Position& position) {
-        const KeepRatios keep = allowance.repaired(ratios_at(position));
-        position = position_of(keep);
-        return should_stop() ? NAN : judge.loss_at(keep, severity);
+      [&](const Position& position) {
+        const KeepRatios keep = ratios_at(position);
+        return should_stop() ? NAN : judge.loss_at(keep, severity) * std::exp(starvation(keep) - least_starvation);
       },
       task);
   restore(parameters, before);
-  if (should_stop()) return std::nullopt;
+  if (task.ranks->any(should_stop())) return std::nullopt;
   return PruningPlan{allowance.repaired(ratios_at(found.position)), found.progress,
                      std::min(std::ssize(task.seeds), task.evaluations)};
 }

@@ -20,8 +20,8 @@ struct PruneOptions {
 
 struct PruningPlan {
   KeepRatios keep;
-  std::vector<double> progress;  // The least loss after each candidate. Empty for a rule.
-  Index seeds = 0;               // The first candidates, which came from the rules.
+  std::vector<double> progress;  // The least score after each candidate. Empty for a rule.
+  Index seeds = 0;               // The first candidates, which came from the rules and from equal parts.
 };
 
 /// What the layers may keep, for the network to have that many times less than `before`, which is what it had before

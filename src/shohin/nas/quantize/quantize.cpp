@@ -93,7 +93,7 @@ class Quantizer {
     if (const auto known = drops_.find(precisions); known != drops_.end()) return known->second;
     const double drop = worst_drop(before_, score(with(precisions), judging_, device_));
     options_.say("trying", fmt::format("{} of {} layers in float32: {:+.2f} points",
-                                       std::ranges::count(precisions, Precision::float32), layers_.size(), -drop));
+                                       std::ranges::count(precisions, Precision::float32), layers_.size(), 0 - drop));
     return drops_[precisions] = drop;
   }
 

@@ -15,18 +15,17 @@ template <class Dot>
 class WordMaker {
  public:
   HWY_INLINE WordMaker(const ByteGrid& grid, const Clamp& clamp)
-      : low_(splat(HWY_MAX(static_cast<float>(-grid.zero), clamp.low * (1 / grid.step)))),
-        high_(splat(HWY_MIN(static_cast<float>(255 - grid.zero), clamp.high * (1 / grid.step)))),
+      : low_(rounded(splat(HWY_MAX(static_cast<float>(-grid.zero), clamp.low * (1 / grid.step))))),
+        high_(rounded(splat(HWY_MIN(static_cast<float>(255 - grid.zero), clamp.high * (1 / grid.step))))),
         offset_(in_each_channel(static_cast<std::uint32_t>(grid.zero) - kRounderBits)) {}
 
   /// `value(c)` gives the word's channel c.
   template <class Value>
   HWY_INLINE Vector operator()(Value value) const {
     Integers word = offset_;
-    SHOHIN_UNROLL for (int c = 0; c < Dot::kWord; ++c) {
-      const Vector rounded = hn::Min(hn::Max(value(c), low_), high_) + splat(kRounder);
-      word += hn::ShiftLeftSame(as_integers(rounded), c * kBits);
-    }
+    // Integers are clamped by other pipes than those that multiply.
+    SHOHIN_UNROLL for (int c = 0; c < Dot::kWord; ++c) word +=
+        hn::ShiftLeftSame(hn::Min(hn::Max(rounded(value(c)), low_), high_), c * kBits);
     return hn::BitCast(kTag, Dot::kBias == 0 ? word : word ^ in_each_channel(128));
   }
 
@@ -36,12 +35,12 @@ class WordMaker {
   static constexpr float kRounder = 0x1.8p23F;
   static constexpr auto kRounderBits = __builtin_bit_cast(std::uint32_t, kRounder);
 
+  static HWY_INLINE Integers rounded(Vector v) { return as_integers(v + splat(kRounder)); }
   static HWY_INLINE Integers in_each_channel(std::uint32_t value) {
     return hn::Set(kIntegerTag, static_cast<std::int32_t>(value * (Dot::kWord == 4 ? 0x01010101U : 0x00010001U)));
   }
 
-  Vector low_, high_;
-  Integers offset_;
+  Integers low_, high_, offset_;
 };
 
 /// Where a register tile lies.
@@ -49,18 +48,28 @@ struct Place {
   Index group, target, vector;
 };
 
-/// Finishes `rows` channels of `vectors` each. Few layers end in floats, so all tiles share this loop.
+/// Finishes a panel's channels, of N vectors each. Few layers end in floats, so all tiles of a width share this loop.
+template <int N>
 HWY_NOINLINE void write_floats(const IntegerCall& call, Place at, const Integers* sums, const float* factors,
-                               Index rows, Index vectors) {
-  const ProductCall& product = call.product;
-  const Index channel = at.group * product.targets + at.target;
-  for (Index r = 0; r < HWY_MIN(rows, product.targets - at.target); ++r) {
-    const Outlet outlet = call.to.at(channel + r, (channel + r) * product.tile_pitch);
-    for (Index v = at.vector; v < at.vector + vectors; ++v) {
-      Vector value = hn::ConvertTo(kTag, *sums++) * splat(factors[r]);
-      if (outlet.shift) value += splat(*outlet.shift);
-      write_sums(outlet, HWY_MIN(kLanes, product.length - v * kLanes),
-                 [&](auto visit) SHOHIN_INLINE { visit(value, product.places[v]); });
+                               Index rows) {
+  const Index pitch = call.product.tile_pitch;
+  const Index channel = at.group * call.product.targets + at.target;
+  const Outlet outlet = call.to.at(channel, channel * pitch);
+  const Index last_lanes = call.product.length - (at.vector + N - 1) * kLanes;
+  Index places[N];
+  SHOHIN_UNROLL for (int j = 0; j < N; ++j) places[j] = call.product.places[at.vector + j];
+  rows = HWY_MIN(rows, call.product.targets - at.target);
+  _Pragma("GCC unroll 1") for (Index r = 0; r < rows; ++r) {
+    Vector values[N];
+    const auto for_each = [&](auto visit) SHOHIN_INLINE {
+      SHOHIN_UNROLL for (int j = 0; j < N; ++j) visit(values[j], r * pitch + places[j]);
+    };
+    for_each([&](Vector& v, Index) SHOHIN_INLINE { v = hn::ConvertTo(kTag, *sums++) * splat(factors[r]); });
+    if (outlet.shift) for_each([&](Vector& v, Index) SHOHIN_INLINE { v += splat(outlet.shift[r]); });
+    add_and_clamp(outlet, for_each);
+    SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
+      float* const to = outlet.data + r * pitch + places[j];
+      j + 1 < N || last_lanes >= kLanes ? store(values[j], to) : store_first(values[j], to, last_lanes);
     }
   }
 }
@@ -103,8 +112,8 @@ HWY_NOINLINE void multiply_tiles(const IntegerCall& call, Index first_panel, Ind
       Integers spilled[Panels * kWord * N];
       SHOHIN_UNROLL for (int i = 0; i < Panels * kWord * N; ++i) spilled[i] = sums[i / N][i % N];
       for (Index p = 0; p < Panels; ++p) {
-        write_floats(call, {group, (panel + p) * kWord, vector}, spilled + p * kWord * N,
-                     header + p * product.chunk_pitch + kWord, kWord, N);
+        write_floats<N>(call, {group, (panel + p) * kWord, vector}, spilled + p * kWord * N,
+                        header + p * product.chunk_pitch + kWord, kWord);
       }
       return;
     }

@@ -1,0 +1,15 @@
+# `cpack` makes a .deb and a tarball of what Install.cmake installs.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The Shohin developers")
+set(CPACK_PACKAGE_DESCRIPTION "Trains vision networks, fits them to small devices, and runs them there.")
+set(CPACK_PACKAGE_FILE_NAME shohin-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+if(NOT SHOHIN_RUNTIME_ONLY)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-openmp) # Its other builds bring a second pool of threads.
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, openmpi-bin")
+endif()
+include(CPack)

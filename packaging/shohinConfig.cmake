@@ -1,0 +1,15 @@
+# shohin::rt and shohin::rt_static are the C runtime, which needs nothing else.
+# shohin::shohin is the training library, for C++ projects that have fmt's headers. The component `training` requires it.
+include(${CMAKE_CURRENT_LIST_DIR}/runtime.cmake)
+set(shohin_training_FOUND FALSE)
+if(CMAKE_CXX_COMPILER_LOADED AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/training.cmake)
+  find_package(fmt QUIET)
+  if(fmt_FOUND)
+    include(${CMAKE_CURRENT_LIST_DIR}/training.cmake)
+    set(shohin_training_FOUND TRUE)
+  endif()
+endif()
+if(shohin_FIND_REQUIRED_training AND NOT shohin_training_FOUND)
+  set(shohin_FOUND FALSE)
+  set(shohin_NOT_FOUND_MESSAGE "The training library needs a full build of Shohin, a C++ project, and libfmt-dev")
+endif()
