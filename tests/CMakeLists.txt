@@ -62,6 +62,15 @@ endif()
 
 add_subdirectory(cuda)
 
+# Without libFuzzer it only meets the warnings and the linter.
+add_library(shohin_fuzz_entry OBJECT fuzz/parsers.cpp)
+target_link_libraries(shohin_fuzz_entry PUBLIC shohin)
+target_compile_options(shohin_fuzz_entry PRIVATE ${SHOHIN_QUICK_TO_COMPILE})
+if(SHOHIN_FUZZ)
+  add_executable(fuzz_parsers $<TARGET_OBJECTS:shohin_fuzz_entry>)
+  target_link_libraries(fuzz_parsers PRIVATE shohin -fsanitize=fuzzer)
+endif()
+
 # Users compile it in a bundle. Here it meets the warnings and the linter.
 add_library(shohin_self_test OBJECT ${PROJECT_SOURCE_DIR}/src/shohin/runtime/bundle/self_test.c)
 target_link_libraries(shohin_self_test PRIVATE shohin::rt)

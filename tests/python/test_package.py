@@ -35,11 +35,10 @@ def noise(*shape):
 
 
 def test_a_file_gets_the_command_lines_answer(digits):
-    expected = json.loads(command("predict", digits["model"], SEVEN, "--json"))["results"][0]["outputs"]
+    score = json.loads(command("predict", digits["model"], SEVEN, "--json"))["results"][0]["outputs"]["class"]["score"]
     command("export", digits["model"], "--out", "net.onnx")
     for path in (digits["model"], Path(digits["model"]).parent, "net.onnx"):
-        assert shohin.Model(path).predict(SEVEN) == {"class": pytest.approx(expected["class"], rel=1e-4)}
-    assert expected["class"]["label"] == "7"
+        assert shohin.Model(path).predict(SEVEN) == {"class": {"label": "7", "score": pytest.approx(score, rel=1e-4)}}
     assert shohin.evaluate(digits["model"], "builtin:digits")["metrics"] == digits["metrics"]
 
 
@@ -57,9 +56,13 @@ def test_every_view_of_the_same_pixels_gets_their_files_answer(digits):
 
 
 def test_masks_maps_values_and_boxes_come_in_the_images_pixels():
-    shapes = shohin.Model(shohin.train("builtin:shapes", model="resnet18:0.1", **BRIEFLY)["model"])
-    arrays = [output for output in shapes.predict(noise(21, 34, 3)).values() if isinstance(output, np.ndarray)]
-    assert {(array.dtype.name, array.shape[-2:]) for array in arrays} == {("uint16", (21, 34)), ("float32", (21, 34))}
+    for folder in ("images", "masks", "depth"):
+        Path("scenes", folder).mkdir(parents=True)
+        for i, plane in enumerate(noise(20, 16, 16)):
+            Path(f"scenes/{folder}/{i}.pgm").write_bytes(b"P5 16 16 255\n" + (plane // (128 if folder == "masks" else 1)).tobytes())
+    maps = shohin.Model(shohin.train("scenes", model="resnet9:0.1", epochs=1)["model"]).predict(noise(21, 34, 3))
+    assert (maps["mask"].dtype, maps["mask"].shape) == (np.uint16, (21, 34))
+    assert (maps["depth"].dtype, maps["depth"].shape) == (np.float32, (1, 21, 34))
     detector = shohin.Model(shohin.train("builtin:digit-scenes", model="yolo-nas-n:0.25", **BRIEFLY)["model"])
     boxes = detector.predict(noise(50, 90, 3), threshold=1e-4)["boxes"]
     assert boxes

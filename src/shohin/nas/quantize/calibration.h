@@ -3,8 +3,8 @@
 
 #include "shohin/core/device.h"
 #include "shohin/datasets/image_cache.h"
-#include "shohin/kernels/integers.h"
 #include "shohin/model/model.h"
+#include "shohin/ops/convolution.h"
 
 namespace shohin {
 
