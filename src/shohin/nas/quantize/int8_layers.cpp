@@ -1,5 +1,7 @@
 #include "shohin/nas/quantize/int8_layers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -91,7 +93,7 @@ void Int8Layers::find_layers() {
     const bool has_norm =
         own.size() == 1 && own[0] && own[0].node().op->name() == "batch_norm" && ChannelMap::after(t, own[0]);
     std::string name = node.name.empty() ? "layer" : node.name;
-    while (!names.insert(name).second) name += "." + std::to_string(layers_.size());
+    while (!names.insert(name).second) name += fmt::format(".{}", layers_.size());
     layers_.push_back({name, t, has_norm ? own[0] : Tensor()});
   }
 }

@@ -110,7 +110,7 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
 /// Asks for a line that is about to be written, so that another core gives up its copy in time.
 HWY_INLINE void prefetch_to_write(const float* p) {
 #if HWY_ARCH_X86  // GCC emits this only under a flag, but every x86-64 processor at least ignores it.
-  asm("prefetchw %a0" : : "p"(p));
+  asm("prefetchw %0" : : "m"(*p));
 #else
   __builtin_prefetch(p, 1);
 #endif
