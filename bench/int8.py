@@ -61,7 +61,7 @@ def by_nncf(source: Path, images: list[np.ndarray], folder: Path) -> Path:
 
 def by_litert(twin: str, size: int) -> Path:
     folder = converted(twin, size)
-    arguments = [Path(__file__).with_name("convert.py"), twin, str(size), folder, "--litert-int8"]
+    arguments = [str(Path(__file__).with_name("convert.py")), twin, str(size), str(folder), "--litert-int8"]
     subprocess.run([BUILD / "litert/bin/python", *arguments], stdout=sys.stderr, check=True)
     return folder / "int8"
 

@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Completes shohin's commands, options and their choices, from its own help. In zsh, run bashcompinit first.
 _shohin() {
   local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} depth=1 help choices=

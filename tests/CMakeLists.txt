@@ -71,6 +71,10 @@ if(SHOHIN_FUZZ)
   target_link_libraries(fuzz_parsers PRIVATE shohin -fsanitize=fuzzer)
 endif()
 
+# Projects of their own compile this. Here it meets the warnings and the linter.
+add_library(shohin_install_example OBJECT install/train.cpp)
+target_link_libraries(shohin_install_example PRIVATE shohin)
+
 # Users compile it in a bundle. Here it meets the warnings and the linter.
 add_library(shohin_self_test OBJECT ${PROJECT_SOURCE_DIR}/src/shohin/runtime/bundle/self_test.c)
 target_link_libraries(shohin_self_test PRIVATE shohin::rt)

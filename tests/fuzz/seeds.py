@@ -11,7 +11,9 @@ IMAGES = [f"{i}.jpg" for i in range(3)]  # Images are known by their content.
 BOXES = {
     "images": [{"id": i, "file_name": name, "width": 4, "height": 4} for i, name in enumerate(IMAGES)],
     "categories": [{"id": 1, "name": "cat"}, {"id": 7, "name": "dog"}],
-    "annotations": [{"id": i, "image_id": i, "category_id": 1 + i % 2 * 6, "bbox": [0, 1, 2.5, 3], "iscrowd": 0} for i in range(3)],
+    "annotations": [
+        {"id": i, "image_id": i, "category_id": 1 + i % 2 * 6, "bbox": [0, 1, 2.5, 3], "iscrowd": 0} for i in range(3)
+    ],
 }
 VOC = (
     "<annotation><filename>0.jpg</filename><size><width>4</width><height>4</height></size><object><name>cat</name>"
@@ -35,7 +37,9 @@ def case(name, parser, files):
 
 
 def data(name, files):
-    case(name, "data", files | {image: b"P5 4 4 255\n" + bytes(range(i, 200, 9))[:16] for i, image in enumerate(IMAGES)})
+    case(
+        name, "data", files | {image: b"P5 4 4 255\n" + bytes(range(i, 200, 9))[:16] for i, image in enumerate(IMAGES)}
+    )
 
 
 def made(path):
@@ -51,7 +55,20 @@ brief = ["--epochs", "1", "--limit", "64"]
 shohin("train", "builtin:digits", "--model", "resnet9:0.01", *brief, "--out", "dense")
 shohin("prune", "dense", "builtin:digits", "--macs", "2.5", "--method", "uniform", *brief, "--out", "sparse")
 shohin("quantize", "sparse", "builtin:digits", "--all-layers", "--max-drop", "100", "--out", "int8")
-shohin("search", "cells", "builtin:digits", "--channels", "4", "--briefs", "2", "--finalists", "1", *brief, "--out", "front")
+shohin(
+    "search",
+    "cells",
+    "builtin:digits",
+    "--channels",
+    "4",
+    "--briefs",
+    "2",
+    "--finalists",
+    "1",
+    *brief,
+    "--out",
+    "front",
+)
 shohin("search", "branches", "builtin:digit-tasks", "--model", "resnet9:0.01", *brief, "--out", "tree")
 shohin("profile", "--time", "1s", "--out", "board.json")
 

@@ -27,7 +27,9 @@ def digits(tmp_path_factory):
 
 
 def command(*arguments):
-    return subprocess.run([sys.executable, "-m", "shohin", *map(str, arguments)], capture_output=True, check=True).stdout
+    return subprocess.run(
+        [sys.executable, "-m", "shohin", *map(str, arguments)], capture_output=True, check=True
+    ).stdout
 
 
 def noise(*shape):
@@ -59,7 +61,9 @@ def test_masks_maps_values_and_boxes_come_in_the_images_pixels():
     for folder in ("images", "masks", "depth"):
         Path("scenes", folder).mkdir(parents=True)
         for i, plane in enumerate(noise(20, 16, 16)):
-            Path(f"scenes/{folder}/{i}.pgm").write_bytes(b"P5 16 16 255\n" + (plane // (128 if folder == "masks" else 1)).tobytes())
+            Path(f"scenes/{folder}/{i}.pgm").write_bytes(
+                b"P5 16 16 255\n" + (plane // (128 if folder == "masks" else 1)).tobytes()
+            )
     maps = shohin.Model(shohin.train("scenes", model="resnet9:0.1", epochs=1)["model"]).predict(noise(21, 34, 3))
     assert (maps["mask"].dtype, maps["mask"].shape) == (np.uint16, (21, 34))
     assert (maps["depth"].dtype, maps["depth"].shape) == (np.float32, (1, 21, 34))

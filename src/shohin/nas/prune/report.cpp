@@ -30,8 +30,10 @@ Html pruning_sections(const std::vector<PrunableLayer>& layers, const PruningPla
   Series best;
   for (auto i = plan.seeds; i <= std::ssize(plan.progress); ++i)
     best.points.push_back({static_cast<double>(i), plan.progress[i - 1]});
-  return html += section("The search", "It starts from the rules. The score is the loss before fine-tuning, and more where layers are starved.",
-                         draw({"Least score", "candidates", {best}}));
+  return html += section(
+             "The search",
+             "It starts from the rules. The score is the loss before fine-tuning, and more where layers are starved.",
+             draw({"Least score", "candidates", {best}}));
 }
 
 }  // namespace shohin
