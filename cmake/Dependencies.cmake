@@ -18,7 +18,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(ImageFormats REQUIRED IMPORTED_TARGET libexif libpng libwebp libwebpdemux libheif)
+pkg_check_modules(ImageFormats REQUIRED IMPORTED_TARGET libexif libturbojpeg libpng libwebp libwebpdemux libheif)
 pkg_check_modules(TextFormats REQUIRED IMPORTED_TARGET icu-i18n icu-uc pugixml)
 # Debian installs this one's development files for one processor at a time, so a cross build has only the library.
 find_library(YAML_LIBRARY NAMES yaml-cpp libyaml-cpp.so.0.7 REQUIRED)

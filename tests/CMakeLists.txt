@@ -37,7 +37,9 @@ endforeach()
 
 pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libjpeg) # To write the kinds that stb cannot.
 target_link_libraries(test_datasets PRIVATE PkgConfig::ImageFormats PkgConfig::Jpeg)
-target_compile_definitions(test_core PRIVATE SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(core/folders_test.cpp cli/stored_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(cli/limits_test.cpp PROPERTIES COMPILE_DEFINITIONS $<$<CONFIG:Sanitize>:SHOHIN_SANITIZED>)
 target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>"
                                             SHOHIN_EXAMPLES="$<TARGET_FILE_DIR:classify>")
 add_dependencies(test_cli shohin_cli classify read_meter)

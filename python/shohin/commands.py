@@ -31,7 +31,9 @@ class BudgetError(RuntimeError):
 def _words(options: dict[str, Option]) -> Iterator[str]:
     for key, value in options.items():
         name = "--" + key.replace("_", "-")
-        if value is True:
+        if key == "augment" and value is not None and not value:
+            yield f"{name}=none"
+        elif value is True:
             yield name
         elif isinstance(value, list | tuple):
             yield f"{name}={','.join(map(str, value))}"

@@ -61,11 +61,11 @@ TEST_CASE("run takes and gives tensors by name") {
   CHECK(shell.json("run two.onnx --inputs in --outputs out")["outputs"]["sum"] == Json{2});
   CHECK(read_tensors(shell, "out")["sum"].values == Floats{6, 8});
   CHECK(read_tensors(shell, "out")["difference"].values == Floats{4, 6});
-  shell.check_bad_call("run resnet9 --inputs in --outputs out",
+  shell.check_bad_call("run resnet9 --inputs in --outputs none",
                        "inputs are [images], and the tensors given are [a, b]");
   shell.check_bad_call("info two.onnx", "it has 2 inputs");
   write_tensors(shell, "in", {{"a", {{2}, {5, 7}}}, {"b", {{2}, {1, 1}}}});
-  shell.check_bad_call("run two.onnx --inputs in --outputs out", "'b' has the shape [1], not [2]");
+  shell.check_bad_call("run two.onnx --inputs in --outputs none", "'b' has the shape [1], not [2]");
 }
 
 TEST_CASE("a zoo network is exported with statistics that keep its outputs alive") {
@@ -87,7 +87,7 @@ TEST_CASE("a wrong export exits with 2 and names the cause") {
   for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
            {"export resnet9", "--out"},
            {"export resnet9:0.1 --out net.pt", ".onnx or .safetensors"},
-           {"export dense.onnx --out dense.onnx", "the model itself"},
+           {"export dense.onnx --out dense.onnx", "never overwrites"},
            {"export dense.onnx --classes 3 --out x.onnx", "applies to zoo networks"},
            {"export dense.onnx --labels three.txt --out x.onnx", "--labels needs"},
            {"export resnet9 --classes 2 --labels three.txt --out x.onnx", "names 3 classes, and the model has 2"},

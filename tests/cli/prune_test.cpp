@@ -41,7 +41,12 @@ TEST_CASE("a pruned classifier keeps its accuracy in a smaller file, and resumes
   CHECK(!fs::exists(shell / "none"));
   CHECK(shell.read("dense/model.safetensors") == before);
   shell.check_bad_call("prune dense builtin:digits", "give --params");
-  shell.check_bad_call("prune dense colours --macs 2", "does not know");
+  shell.check_bad_call("prune dense colours --macs 2", "not among the model's 10 classes");
+  shell.check_bad_call("prune dense builtin:digits --macs 2 --size 16", "keeps the model's --size");
+
+  shell.check_bad_call("prune sparse builtin:digits --params 2", "meets these targets as it is");
+  const Json again = shell.json("prune sparse builtin:digits --macs 12 --method erk --epochs 1 --limit 128");
+  CHECK(again["params_ratio"] >= result["params_ratio"]);
 }
 
 TEST_CASE("a limit on latency prunes until the board's estimate meets it") {
@@ -78,6 +83,27 @@ TEST_CASE("every method, and every kind of model, meets both targets in the save
   check_targets(shell, "detector", "builtin:digit-scenes", "--candidates 6");
   shell.json("train builtin:shapes --model resnet18:0.1 --epochs 1 --limit 128 --out maps");
   check_targets(shell, "maps", "builtin:shapes", "--candidates 6");
+}
+
+TEST_CASE("a model is pruned on its own tasks, and never scored on images that it has learnt from") {
+  const Shell shell;
+  std::string table = "image,colour,patient\n";
+  for (int i = 0; i < 40; ++i) {
+    shell.write(fmt::format("{}.png", i), png_of(tinted_noise({8, 8}, i % 2, i)));
+    table += fmt::format("{}.png,{},p{}\n", i, i % 2 == 0 ? "red" : "green", i / 4);
+  }
+  shell.write("labels.csv", table);
+  shell.json("train labels.csv --tasks colour --model resnet9:0.1 --epochs 1 --out dense");
+  const std::string prune = "prune dense labels.csv --params 2 --method erk --epochs 1";
+  shell.json(prune + " --out sparse");
+  CHECK(shell.read("sparse/splits.csv") == shell.read("dense/splits.csv"));
+  CHECK(!shell.holds("stderr", "not the files"));
+  shell.check_bad_call(prune + " --tasks colour --group patient", "leave --group out");
+  shell.check_bad_call("train labels.csv --tasks colour --model dense --val-fraction 0.3", "leave --val-fraction out");
+
+  for (int i = 0; i < 40; ++i) shell.write(fmt::format("{}.png", i), jpeg_of(tinted_noise({8, 8}, i % 2, i)));
+  shell.json(prune);
+  CHECK(shell.holds("stderr", "not the files that the model learnt from"));
 }
 
 }  // namespace

@@ -143,6 +143,8 @@ TEST_CASE("a 16-bit image is read by its high bytes, unless they are all zero") 
   CHECK(read_image(folder.write("a.png", grey16({200, 7}))).pixels == Bytes{200});
   CHECK(read_image(folder.write("a.png", grey16({0, 0}))).pixels == Bytes{0});
   check_refused([&] { read_image(folder.write("a.png", grey16({0, 99}))); }, "only the lowest 8 of its 16 bits");
+  const std::string with_alpha = png_of({{1, 1}, 4, {0, 99, 255, 255}}).replace(24, 2, "\x10\x04"s);
+  check_refused([&] { read_image(folder.write("a.png", with_alpha)); }, "only the lowest 8 of its 16 bits");
 }
 
 TEST_CASE("all eight EXIF orientations are turned upright, in photos and in masks") {
@@ -193,6 +195,17 @@ TEST_CASE("a file that cannot be decoded is named, with the cause") {
       "ftypheic"s,
       "this HEIC image is damaged");
   check("P5 30000 30000 255 ", "at 30000x30000 it is past the limit");
+}
+
+TEST_CASE("a camera's JPEG with stray bytes or without Huffman tables gives the clean file's pixels") {
+  const ScratchFolder folder;
+  const std::string clean = jpeg_of(tinted_noise({40, 24}, 0, 1));
+  const Bytes pixels = read_image(folder.write("clean.jpg", clean)).pixels;
+  const std::size_t tables = clean.find("\xff\xc4");
+  CHECK(read_image(folder.write("a.jpg", std::string(clean).insert(tables, "\0\0"s))).pixels == pixels);
+  CHECK(read_image(folder.write("b.jpg", clean.substr(0, tables) + clean.substr(clean.find("\xff\xda")))).pixels ==
+        pixels);
+  check_refused([&] { read_image(folder.write("c.jpg", clean.substr(0, 800) + "\xff\xd9")); }, "damaged");
 }
 
 }  // namespace

@@ -163,5 +163,28 @@ TEST_CASE("a small file cannot ask for a huge constant") {
   check_refused([&] { load(file); }, "out of proportion");
 }
 
+TEST_CASE("a weight that is quantised by channel in the graph, as after such training, is rounded once") {
+  const File file = file_of({1, 2, 1, 1}, [](Writer& w) {
+    const std::string steps = w.initializer("", {.shape = {2}, .reals = {0.5, 0.01F}});
+    const std::string zeros = w.add(
+        "Identity",
+        {w.initializer("", {.type = onnx::Type::whole, .shape = {2}, .wholes = {0, 0}, .width = onnx::Width::int8})});
+    const std::string weight = w.initializer("", {.shape = {2, 2, 1, 1}, .reals = {1.25, -0.8F, 5, -5}});
+    const onnx::AttributeMap by_rows{{"axis", Index{0}}, {"block_size", Index{0}}};
+    const std::string bytes = w.add("QuantizeLinear", {weight, steps, zeros}, by_rows);
+    return w.add("Conv", {"x", w.add("DequantizeLinear", {bytes, steps, zeros}, by_rows)});
+  });
+  CHECK(error_of(run(load(file).network, {1, 2, 1, 1}, {1, 10}), Floats{1 - 10, 1.27F - 12.8F}) < 1e-6);
+}
+
+TEST_CASE("a graph with too many nodes is refused") {
+  const File file = file_of({1, 1, 1, 1}, [](Writer& w) {
+    std::string x = "x";
+    for (int i = 0; i <= onnx::kMostNodes; ++i) x = w.add("Relu", {x});
+    return x;
+  });
+  check_refused([&] { load(file); }, "limit of 50000 nodes");
+}
+
 }  // namespace
 }  // namespace shohin::test

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -126,3 +127,20 @@ def test_ctrl_c_saves_a_run_that_resumes():
     assert "--resume" in said
     assert said.rstrip().endswith("KeyboardInterrupt")
     assert shohin.train(resume="run")["metrics"]["class"]["accuracy"] > 0.95
+
+
+def test_a_forked_child_can_predict(digits):
+    model = shohin.Model(digits["model"], threads=2)
+    image = noise(480, 640, 3)
+    expected = model.predict(image)
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(model.predict(image) != expected))
+    child.start()
+    child.join(30)
+    child.kill()
+    assert child.exitcode == 0
+    assert model.predict(image) == expected
+
+
+def test_augmentation_can_be_turned_off():
+    shohin.train("builtin:digits", model="resnet9:0.05", augment=False, out="plain", **BRIEFLY)
+    assert 'augment = "none"' in Path("plain/settings.toml").read_text()

@@ -31,13 +31,9 @@ Json costs_of(const ModelSource& source, const DevicePtr& device) {
 Json saved_scores(const ModelSource& source) {
   const std::filesystem::path file = std::filesystem::path(source.name) / RunFolder::kScoresFile;
   if (std::error_code error; !std::filesystem::exists(file, error)) return Json::object();
-  try {
-    return read_json(as_text(read_file(file, 1 << 26)), [](const Json& json) {
-      return Json{{"split", json.at("split")}, {"images", json.at("images")}, {"metrics", json.at("metrics")}};
-    });
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", file.string(), error.what());
-  }
+  return read_json_file(file, [](const Json& json) {
+    return Json{{"split", json.at("split")}, {"images", json.at("images")}, {"metrics", json.at("metrics")}};
+  });
 }
 
 /// A row for each property, in the order in which they first come up, and a column for each model.
@@ -50,7 +46,9 @@ class Comparison {
     set("architecture", model["architecture"]);
     set("input", fmt::format("{}x{}", Index{model["input"][3]}, Index{model["input"][2]}));
     set("parameters", grouped(model["params"]));
+    set("  not zero", grouped(model["nonzero_params"]));
     set("MACs", grouped(model["macs"]));
+    set("  without zeros", grouped(model["nonzero_macs"]));
     set("file", model.contains("file_bytes") ? grouped(model["file_bytes"].get<Index>() / 1024) + " KB" : "");
     set("one image", fmt::format("{:.3g} ms", model["median_ms"].get<double>()));
     if (!model.contains("metrics")) return;

@@ -43,8 +43,12 @@ void collect(const toml::table& table, const std::string& path, const std::strin
 
 std::vector<Setting> read_config_file(const std::string& path, const std::string& command) {
   std::vector<Setting> settings;
+  const Bytes file = read_file(path, 1 << 20);
+  // The parser limits the depth of values, but recurses through the parts of a dotted key without end.
+  constexpr int kMostDots = 4096;
+  if (std::ranges::count(file, '.') > kMostDots) throw InputError("{}: it has more than {} dots", path, kMostDots);
   try {
-    collect(toml::parse(as_text(read_file(path, 1 << 20))), path, command, settings);
+    collect(toml::parse(as_text(file)), path, command, settings);
   } catch (const toml::parse_error& error) {
     throw InputError("{}:{}: {}; it must be TOML in UTF-8, with text in quotes", path, error.source().begin.line,
                      error.description());

@@ -4,6 +4,7 @@
 #include "shohin/datasets/tables/text.h"
 #include "shohin/model/model_file.h"
 #include "shohin/nn/onnx/onnx.h"
+#include "shohin/train/output_places.h"
 
 namespace shohin::cli {
 namespace {
@@ -38,10 +39,9 @@ void export_command(Arguments arguments) {
   if (out.empty() == bundle.empty())
     throw InputError("--out or --bundle is required, and only one; see `shohin export --help`");
   if (arch && bundle.empty()) throw InputError("--arch applies to --bundle; a model file runs on any processor");
+  if (!out.empty()) require_new_file(out, "--out");
 
   const ModelSource source(options.name());
-  if (std::error_code error; !source.zoo && std::filesystem::equivalent(source.file, out, error))
-    throw InputError("--out: {} is the model itself; give another name", out);
   const DevicePtr device = parser.open_device();
   const Model model = source.load(options.settings(), device);
   if (bundle.empty()) {

@@ -9,7 +9,7 @@ namespace shohin::cli {
 namespace {
 
 std::vector<std::string> read_labels(const std::string& path) {
-  constexpr std::size_t kLargestFile = 64 << 20;
+  constexpr std::size_t kLargestFile = 8 << 20;
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   constexpr std::string_view kBlanks = " \t\r\n";
   std::string text(as_text(read_file(path, kLargestFile)));

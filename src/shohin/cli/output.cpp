@@ -39,8 +39,6 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string grouped(Index number) { return fmt::format("{}", fmt::group_digits(number)); }
-
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns) {
   std::vector<std::size_t> widths(rows.at(0).size());
   for (const auto& row : rows) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "shohin/model/json.h"
+#include "shohin/report/numbers.h"
 #include "shohin/train/evaluation.h"
 
 namespace shohin::cli {
@@ -13,9 +14,6 @@ inline Json json_of(const std::optional<double>& number) { return number ? Json(
 
 /// Users' names and paths, with control characters made visible, so that they cannot steer a terminal.
 std::string printable(std::string_view);
-
-/// "1,234,567".
-std::string grouped(Index);
 
 /// The first `text_columns` columns are aligned left, the others right.
 void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);

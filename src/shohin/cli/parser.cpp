@@ -13,6 +13,7 @@
 #include "shohin/devices/cpu.h"
 #include "shohin/devices/cuda.h"
 #include "shohin/model/preprocessing.h"
+#include "shohin/report/numbers.h"
 
 namespace shohin::cli {
 namespace {
@@ -75,8 +76,7 @@ Kind<Index> large_count() {
             // As the program prints them. Any other comma may be a decimal one, and is refused.
             std::string digits = word;
             std::erase(digits, ',');
-            const bool is_grouped =
-                fmt::format("{}", fmt::group_digits(std::strtoll(digits.c_str(), nullptr, 10))) == word;
+            const bool is_grouped = grouped(std::strtoll(digits.c_str(), nullptr, 10)) == word;
             return std::llround(quantity(is_grouped ? digits : word, {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}},
                                          "a count such as 500k or 1.5M", 9e9));
           }};
@@ -189,6 +189,10 @@ void Parser::parse(Arguments arguments) {
   option("--isa", isa_, choice(cpu_isas()), "The instruction set. Default: the first");
   flag("--json", json_, "Print the result as one JSON object");
   option("--config", config_, text("FILE"), "Read options from a TOML file; the command line wins");
+  for (const std::string_view word : arguments) {
+    // CLI11 would take the next word for its value.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) throw InputError("{} has no value", word);
+  }
   try {
     app_->parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp&) {
@@ -202,6 +206,7 @@ void Parser::parse(Arguments arguments) {
   if (cuda_ && isa_) throw InputError("--isa has no effect with --device cuda");
   if (!cuda_ && tf32_.value_or(false)) throw InputError("--precision tf32 needs --device cuda");
   if (is_shared_) ranks_ = join_ranks();
+  if (ranks_->size() > 1 && threads_ == 0) threads_ = cores_for_each(*ranks_);
   // A missing GPU is better named before any work.
   if (cuda_) gpu_ = open_cuda({.tf32 = tf32_.value_or(true), .turn = ranks_->rank_on_machine()});
 }

@@ -44,7 +44,10 @@ void prune_command(Arguments arguments) {
   TrainRequest request = train_options.request();
   request.wishes.model = name;
   request.wishes.trainings = 2;  // Half of what a new network gets.
+  request.keeps_tasks = true;
   place.check(request);
+  if (const auto size = request.wishes.size; size && !source.is_onnx() && size != source.open().preprocessing.size)
+    throw InputError("pruning keeps the model's --size; for another, first give the model to `shohin train --model`");
 
   Session session(request, parser.open_device());
   if (!session.model_knows_tasks())
@@ -61,7 +64,11 @@ void prune_command(Arguments arguments) {
   const auto within_limit = [&](const KeepRatios& keep) {
     return session.ranks().decided_list([&] { return within_budget(budget, network, layers, keep); });
   };
-  if (budget.seconds && !is_planned) allowance.tighten_to(within_limit(KeepRatios(layers.size(), 1)));
+  const KeepRatios present = present_ratios(layers);
+  if (budget.seconds && !is_planned) allowance.tighten_to(within_limit(present));
+  if (!request.resumes && allowance.admits(present))
+    throw InputError("{} meets these targets as it is. They count from all its weights, the zeros too", name);
+  allowance.tighten_to(present);
   const RunFolder& folder = place.begin(session, fmt::format("model = {}\n", toml_string(source.absolute_name())) +
                                                      train_options.settings_of(session) +
                                                      parser.settings_of({"params", "macs", "method", "candidates"}));

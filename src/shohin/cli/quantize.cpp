@@ -15,8 +15,7 @@ namespace {
 constexpr Index kCalibrationImages = 256;
 
 std::string report_of(const std::filesystem::path& folder, const BeforeAndAfter& comparison, const Quantized& result) {
-  TableRows costs;
-  for (const std::vector<std::string>& row : comparison.rows()) costs.emplace_back(row.begin(), row.end());
+  const TableRows costs = cells_of(comparison.rows());
   TableRows layers{{"layer", "precision"}};
   for (const auto& [name, precision] : result.layers)
     layers.push_back({name, kPrecisionNames.at(static_cast<std::size_t>(precision))});
@@ -54,6 +53,7 @@ void quantize_command(Arguments arguments) {
   model.require_answers();
   if (is_quantized(model.network)) throw InputError("{} is quantised already", source.name);
   Dataset dataset = open_dataset(data, model.tasks, model.cut, parser.threads());
+  if (dataset.splits[kVal].empty()) dataset.problems.note({}, "there is no val, so --max-drop is judged on train");
   print_notes(dataset);
   Samples& train = dataset.splits[kTrain];
   if (train.empty()) throw InputError("{}: it has no training images to calibrate on", data);

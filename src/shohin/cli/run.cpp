@@ -1,5 +1,6 @@
 #include "shohin/cli/output.h"
 #include "shohin/cli/parser.h"
+#include "shohin/train/output_places.h"
 #include "shohin/train/raw_run.h"
 
 namespace shohin::cli {
@@ -30,10 +31,9 @@ void run_command(Arguments arguments) {
   parser.parse(arguments);
   if (inputs.empty() || outputs.empty())
     throw InputError("--inputs and --outputs are required; see `shohin run --help`");
+  require_new_file(outputs, "--outputs");
 
   const ModelSource source(name);
-  if (std::error_code error; !source.zoo && std::filesystem::equivalent(source.file, outputs, error))
-    throw InputError("--outputs: {} is the model itself; give another name", outputs);
   const Safetensors results = run_raw(source, read_tensors(inputs), parser.open_device(), classes);
   write_file_atomically(outputs, encode(results));
   Json shapes;

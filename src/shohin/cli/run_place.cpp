@@ -10,8 +10,8 @@ namespace shohin::cli {
 namespace {
 
 /// They say where the run goes on, and not what it is.
-const std::vector<std::string> kAllowedWithResume{"--resume", "data",   "--threads",     "--device", "--precision",
-                                                  "--isa",    "--json", "--data-memory", "--cache"};
+const std::vector<std::string> kAllowedWithResume{"--resume",    "model", "data",   "--threads",     "--device",
+                                                  "--precision", "--isa", "--json", "--data-memory", "--cache"};
 
 void declare_resume(Parser& parser, std::string& folder) {
   const auto read = [&parser](const std::string& word) {

@@ -1,4 +1,4 @@
-// What this process may use of the machine, after CPU affinity and container limits.
+// What this process may use of the machine, after CPU affinity, OMP_NUM_THREADS, ulimit and its control groups.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,18 @@ namespace shohin {
 class MemoryError : public InputError {
  public:
   using InputError::InputError;
+};
+
+/// A device cannot give that many bytes.
+class ShortageError : public MemoryError {
+ public:
+  ShortageError(std::size_t needed, std::size_t available, std::string_view remedy = "a smaller batch, size or network")
+      : MemoryError("this needs {} MB of memory, and {} MB is available; use {}", ((needed - 1) >> 20) + 1,
+                    available >> 20, remedy),
+        needed(needed),
+        available(available) {}
+
+  std::size_t needed, available;
 };
 
 int available_cores();

@@ -17,6 +17,7 @@ struct Dataset {
   Cut cut;                       // For a model to keep, so that later commands find the same splits.
   bool is_split = true;          // Whether the data came with splits.
   bool has_own_val = false;      // As opposed to one that was cut.
+  bool was_cut_before = false;   // The cut that it was opened with is of this very data.
   bool may_flip = false;         // A known set, whose labels hold for mirror images.
   std::vector<Index> class_ids;  // COCO's number for each class of the detection task, or -1. Empty in other formats.
   Problems problems;

@@ -2,6 +2,7 @@
 
 #include <libheif/heif.h>
 #include <stb/stb_image.h>
+#include <turbojpeg.h>
 #include <webp/decode.h>
 
 #include <algorithm>
@@ -33,7 +34,10 @@ bool is_whole_jpeg(const Bytes& bytes) {
 }
 
 bool is_whole_png(const Bytes& bytes) { return as_text(bytes).rfind("IEND") != std::string_view::npos; }
-bool is_whole_gif(const Bytes& bytes) { return as_text(bytes).ends_with("\0;"sv); }
+bool is_whole_gif(const Bytes& bytes) {
+  const std::string_view text = as_text(bytes);
+  return text.substr(0, text.find_last_not_of("\0\r\n "sv) + 1).ends_with("\0;"sv);
+}
 
 bool is_whole_bmp(const Bytes& bytes) {
   std::uint32_t size = 0;
@@ -55,14 +59,24 @@ bool is_whole_netpbm(const Bytes& bytes) {
 /// The other decoders notice it themselves.
 bool is_left_to_decoder(const Bytes&) { return true; }
 
+/// Whether any value but an alpha channel's is above zero.
+template <class T>
+bool has_light(std::span<T> values, int channels) {
+  for (int c = 0; const T value : values) {
+    c = c % channels + 1;
+    if (value > 0 && (c < channels || channels % 2 == 1)) return true;
+  }
+  return false;
+}
+
 /// Whether a 16-bit image has something in it although its `high_bytes` are all zero.
-bool loses_everything(const Bytes& file, std::span<const stbi_uc> high_bytes) {
-  if (std::ranges::max(high_bytes) > 0) return false;
+bool loses_everything(const Bytes& file, std::span<const stbi_uc> high_bytes, int channels) {
+  if (has_light(high_bytes, channels)) return false;
   int ignored = 0;
   const std::unique_ptr<stbi_us, decltype(&stbi_image_free)> wide(
-      stbi_load_16_from_memory(file.data(), static_cast<int>(file.size()), &ignored, &ignored, &ignored, 0),
+      stbi_load_16_from_memory(file.data(), static_cast<int>(file.size()), &ignored, &ignored, &ignored, channels),
       stbi_image_free);
-  return wide && std::ranges::max(std::span(wide.get(), high_bytes.size())) > 0;
+  return wide && has_light(std::span(wide.get(), high_bytes.size()), channels);
 }
 
 /// `channels` counts the alpha channel, if there is one.
@@ -83,6 +97,9 @@ Image opaque(const stbi_uc* pixels, ImageSize size, Index channels) {
 }
 
 Image decode_with_stb(const Bytes& bytes, const fs::path& path, std::string_view format) {
+  // Apple's tools write PNG files whose colours are swapped and multiplied by alpha.
+  [[maybe_unused]] static const bool once =
+      (stbi_convert_iphone_png_to_rgb(1), stbi_set_unpremultiply_on_load(1), true);
   const auto length = static_cast<int>(bytes.size());
   int width = 0;
   int height = 0;
@@ -91,11 +108,40 @@ Image decode_with_stb(const Bytes& bytes, const fs::path& path, std::string_view
       stbi_load_from_memory(bytes.data(), length, &width, &height, &channels, 0), stbi_image_free);
   if (!pixels || width < 1 || height < 1) refuse_damaged(path, format, pixels ? "no pixels" : stbi_failure_reason());
   if (stbi_is_16_bit_from_memory(bytes.data(), length) != 0 &&
-      loses_everything(bytes, {pixels.get(), std::size_t{1} * width * height * channels})) {
+      loses_everything(bytes, {pixels.get(), std::size_t{1} * width * height * channels}, channels)) {
     throw InputError("{}: it uses only the lowest 8 of its 16 bits, and would be read as black; save it with 8 bits",
                      path.string());
   }
   return opaque(pixels.get(), {width, height}, channels);
+}
+
+/// Cameras write files that stb refuses or misreads: with stray bytes, or as video frames without Huffman tables.
+Image decode_jpeg(const Bytes& bytes, const fs::path& path, std::string_view format) {
+  const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
+  const auto check = [&](int status) {
+    if (status == 0) return;
+    const std::string_view cause = tjGetErrorStr2(decoder.get());
+    const bool loses_pixels = cause.starts_with("Corrupt") && cause.find("extraneous") == std::string_view::npos;
+    if (loses_pixels || tjGetErrorCode(decoder.get()) != TJERR_WARNING) refuse_damaged(path, format, cause);
+  };
+  int width = 0;
+  int height = 0;
+  int sampling = 0;
+  int colours = 0;
+  check(tjDecompressHeader3(decoder.get(), bytes.data(), bytes.size(), &width, &height, &sampling, &colours));
+  if (width < 1 || height < 1) refuse_damaged(path, format, "no pixels");
+  check_pixel_count({width, height}, path);
+  const bool has_inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
+  const TJPF layout = has_inks ? TJPF_CMYK : colours == TJCS_GRAY ? TJPF_GRAY : TJPF_RGB;
+  const Index count = Index{width} * height;
+  Image image{{width, height}, layout == TJPF_GRAY ? 1 : 3, Bytes(count * tjPixelSize[layout])};
+  Bytes& pixels = image.pixels;
+  check(tjDecompress2(decoder.get(), bytes.data(), bytes.size(), pixels.data(), width, 0, height, layout,
+                      TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
+  for (Index i = 0; has_inks && i < 3 * count; ++i)  // Inks are stored inverted.
+    pixels[i] = static_cast<std::uint8_t>((pixels[i + i / 3] * pixels[i / 3 * 4 + 3] + 127) / 255);
+  pixels.resize(count * image.channels);
+  return image;
 }
 
 Image decode_webp(const Bytes& bytes, const fs::path& path, std::string_view format) {
@@ -145,7 +191,7 @@ struct Format {
   Image (*decode)(const Bytes&, const fs::path&, std::string_view format) = decode_with_stb;
 };
 
-constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg},
+constexpr Format kFormats[] = {{"JPEG", 0, "\xff\xd8\xff", is_whole_jpeg, decode_jpeg},
                                {"PNG", 0, "\x89PNG", is_whole_png},
                                {"GIF", 0, "GIF8", is_whole_gif},
                                {"BMP", 0, "BM", is_whole_bmp},

@@ -108,8 +108,13 @@ void cut_missing_splits(Dataset& dataset, bool keep_pins, int threads) {
                                            [&](Index i, Problems&) { keys[i] = content_digest(samples[i]); }));
   const std::vector<Family> families = families_of(samples, keys);
   std::map<Key, Split>& pins = dataset.cut.pins;
-  if (pins.empty() || (!keep_pins && std::ranges::none_of(keys, [&](Key key) { return pins.contains(key); })))
-    pins = pins_for_exact_shares(families, keys, shares);
+  dataset.was_cut_before = std::ranges::any_of(keys, [&](Key key) { return pins.contains(key); });
+  if (!pins.empty() && !dataset.was_cut_before) {
+    dataset.problems.note({},
+                          "these are not the files that the model learnt from. If they are resized or newly saved "
+                          "copies, val and test now hold images that it has seen, and the scores will flatter it");
+  }
+  if (pins.empty() || (!keep_pins && !dataset.was_cut_before)) pins = pins_for_exact_shares(families, keys, shares);
 
   std::vector<Split> splits(samples.size());
   for (const Family& family : families) {

@@ -1,6 +1,8 @@
 #include "shohin/devices/cpu_device.h"
 
 #include <fmt/format.h>
+#include <omp.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -35,7 +37,10 @@ CpuDevice::CpuDevice(const CpuOptions& options, TrainingFactory training)
     : isa_(choose_isa(options.isa)),
       threads_(choose_threads(options.threads)),
       training_(training ? training(isa_, threads_) : nullptr),
-      backend_(make_backend(isa_, threads_, training_.get())) {}
+      backend_(make_backend(isa_, threads_, training_.get())) {
+  // A forked child has none of OpenMP's threads, and would wait for them for ever. So they end first, and start anew.
+  [[maybe_unused]] static const int once = pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, {}, {});
+}
 
 std::string CpuDevice::description() const {
   return fmt::format("cpu ({}, {} thread{})", name_of(isa_), threads_, threads_ == 1 ? "" : "s");
@@ -57,8 +62,7 @@ Buffer CpuDevice::allocate(std::size_t bytes) const {
   void* memory = nullptr;
   if ((huge && bytes > available_memory()) ||
       posix_memalign(&memory, huge ? kHugePage : kLine, bytes + 2 * kMargin) != 0) {
-    throw MemoryError("this needs {} MB of memory, and {} MB is available; use a smaller batch, size or network",
-                      bytes >> 20, available_memory() >> 20);
+    throw ShortageError(bytes, available_memory());
   }
   if (huge) madvise(memory, kMargin + bytes, MADV_HUGEPAGE);
   return {std::shared_ptr<void>(memory, std::free), static_cast<std::byte*>(memory) + kMargin};

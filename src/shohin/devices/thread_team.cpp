@@ -19,6 +19,8 @@ namespace {
 
 using namespace kernels::cpu;  // NOLINT(google-build-using-namespace)
 
+using kernels::round_up;
+
 constexpr Index kPage = 1024;  // Floats.
 
 /// Denormal numbers cost a hundred cycles each, and small gradients are full of them.

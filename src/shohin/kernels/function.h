@@ -13,6 +13,9 @@ namespace shohin::kernels {
 
 using Index = std::int64_t;
 
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
 /// What one stage of a chain does to the running value `v`, given its operand `t`.
 enum class Function : std::uint8_t {
   // Of v alone.

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "shohin/core/error.h"
+#include "shohin/model/file.h"
 
 namespace shohin {
 
@@ -25,6 +26,17 @@ auto read_json(std::string_view text, Read read) {
     return read(Json::parse(text));
   } catch (const Json::exception& error) {
     throw InputError("its JSON is damaged: {}", error.what());
+  }
+}
+
+/// The same for a file, which the error then names.
+template <class Read>
+auto read_json_file(const std::filesystem::path& path, Read read) {
+  const Bytes bytes = read_file(path, 64 << 20);
+  try {
+    return read_json(as_text(bytes), read);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", path.string(), error.what());
   }
 }
 

@@ -138,7 +138,8 @@ Safetensors decode_safetensors(std::span<const std::uint8_t> bytes, const Safete
   const auto data = bytes.subspan(kLengthBytes + length);
   return read_json(as_text(bytes.subspan(kLengthBytes, length)), [&](const Json& header) {
     Safetensors file;
-    if (header.contains("__metadata__")) header["__metadata__"].get_to(file.metadata);
+    if (header.contains("__metadata__") && !header["__metadata__"].is_null())
+      header["__metadata__"].get_to(file.metadata);
     if (options.check_metadata) options.check_metadata(file.metadata);
     check_extents(header, data.size());
     for (const auto& [name, entry] : header.items()) {

@@ -22,8 +22,7 @@ class Swarm {
 
   Minimum run() {
     const std::vector<Position>& seeds = task_.seeds;
-    const std::size_t size =
-        std::max<std::size_t>({kMembers, seeds.size(), static_cast<std::size_t>(task_.ranks->size())});
+    const auto size = std::max<std::size_t>({kMembers, seeds.size(), static_cast<std::size_t>(task_.ranks->size())});
     while (members_.size() < size && !is_over()) {
       const std::size_t first = members_.size();
       for (Member& founder :

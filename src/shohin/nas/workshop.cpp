@@ -8,11 +8,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kCostFile = "cost.json";
-constexpr std::size_t kLongestFile = 1 << 22;
-
 SearchCost load_cost(const fs::path& path) {
   if (!fs::exists(path)) return {.energy = {.basis = Energy::Basis::measured}};
-  return read_json(as_text(read_file(path, kLongestFile)), [](const Json& json) {
+  return read_json_file(path, [](const Json& json) {
     const auto basis = std::min(json.at("basis").get<Energy::Basis>(), Energy::Basis::measured);
     return SearchCost{json.at("seconds"), {basis, json.at("joules"), json.at("source")}};
   });
@@ -63,8 +61,7 @@ bool Workshop::decide_once(const std::string& question, const std::function<bool
 bool Workshop::recall_or_decide(const std::string& question, const std::function<bool()>& decide) const {
   const fs::path file = place() / "decisions.json";
   std::map<std::string, bool> answers;
-  if (fs::exists(file))
-    read_json(as_text(read_file(file, kLongestFile)), [&](const Json& json) { json.get_to(answers); });
+  if (fs::exists(file)) read_json_file(file, [&](const Json& json) { json.get_to(answers); });
   if (answers.contains(question)) return answers[question];
   answers[question] = decide();
   fs::create_directory(place());

@@ -58,6 +58,12 @@ Html section(std::string_view heading, std::string_view note, const Html& conten
 
 Html side_by_side(const Html& parts) { return Html::format("<div class=\"row\">\n{}</div>\n", parts); }
 
+TableRows cells_of(const std::vector<std::vector<std::string>>& text) {
+  TableRows rows;
+  for (const std::vector<std::string>& row : text) rows.emplace_back(row.begin(), row.end());
+  return rows;
+}
+
 Html table(const TableRows& rows, std::size_t text_columns) {
   Html body;
   for (const std::vector<Html>& row : rows) {

@@ -17,6 +17,7 @@ Html section(std::string_view heading, std::string_view note, const Html& conten
 Html side_by_side(const Html& parts);
 
 using TableRows = std::vector<std::vector<Html>>;
+TableRows cells_of(const std::vector<std::vector<std::string>>& text);
 /// The first row is the header. The first `text_columns` columns are aligned left, the others right.
 Html table(const TableRows&, std::size_t text_columns = 1);
 /// Rows of a name and a value.

@@ -9,6 +9,7 @@
 #include "shohin/nn/losses.h"
 #include "shohin/ops/ops.h"
 #include "shohin/optim/optimizer.h"
+#include "shohin/train/batch_advice.h"
 #include "shohin/train/stopwatch.h"
 
 namespace shohin {
@@ -104,8 +105,12 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
     adam.emplace(loss, OptimizerOptions{.method = OptimizerOptions::Method::adam});
   }
   const auto compiled = [&](bool overlap) {
-    return compile(device, adam ? adam->with_step({}) : outputs,
-                   {.mode = adam ? Mode::training : Mode::inference, .zeros_are_final = !adam, .overlap = overlap});
+    try {
+      return compile(device, adam ? adam->with_step({}) : outputs,
+                     {.mode = adam ? Mode::training : Mode::inference, .zeros_are_final = !adam, .overlap = overlap});
+    } catch (const ShortageError& error) {
+      advise_on_batch(error, options.input[0]);
+    }
   };
   std::optional<Plan> plan = compiled(true);
   BenchmarkResult result{.compile_seconds = compiling.seconds(), .kernels = plan->kernel_count()};

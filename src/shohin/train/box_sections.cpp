@@ -4,6 +4,7 @@
 
 #include "shohin/datasets/depiction.h"
 #include "shohin/report/chart.h"
+#include "shohin/report/numbers.h"
 #include "shohin/report/page.h"
 
 namespace shohin {
@@ -18,9 +19,8 @@ Html box_class_section(const TaskScore& score) {
   for (Index label = -1; const ClassTally& tally : score.classes()) {
     const std::vector<double> precisions = boxes.precisions(++label);
     if (precisions.empty()) continue;
-    rows.push_back({task.classes[label], fmt::format("{}", fmt::group_digits(tally.labelled)),
-                    share_bar(boxes.average_precision(label)), share_bar(tally.recall()),
-                    tally.answered > 0 ? share_bar(tally.precision()) : Html()});
+    rows.push_back({task.classes[label], grouped(tally.labelled), share_bar(boxes.average_precision(label)),
+                    share_bar(tally.recall()), tally.answered > 0 ? share_bar(tally.precision()) : Html()});
     if (charts.empty() || charts.back().series.size() == kCurvesInAChart) charts.push_back({"Precision", "recall"});
     Series& curve = charts.back().series.emplace_back(task.classes[label]);
     for (const double precision : precisions)

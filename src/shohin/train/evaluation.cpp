@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "shohin/model/json.h"
+#include "shohin/report/numbers.h"
 #include "shohin/train/coco_results.h"
 
 namespace shohin {
@@ -77,7 +78,7 @@ std::string to_json(const Evaluation& evaluation) {
 std::vector<std::vector<std::string>> summary_rows(const Scores& scores) {
   std::vector<std::vector<std::string>> rows{{"task", "metric", "score", "baseline", "images"}};
   for (const TaskScore& score : scores.tasks) {
-    const std::string images = fmt::format("{}", fmt::group_digits(score.verdicts().size()));
+    const std::string images = grouped(score.verdicts().size());
     if (score.verdicts().empty()) {
       rows.push_back({score.task().name, std::string(main_metric(score.task())), "", "", images});
       continue;

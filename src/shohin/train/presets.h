@@ -9,7 +9,8 @@ namespace shohin {
 void wish_as_the_branching_paper(Wishes&);
 /// Cell composition: van Ipenburg, Sapra and Pimentel, as their own script has it.
 void wish_as_the_cell_paper(Wishes&);
-/// The YOLO-NAS paper gives no recipe. This is its makers' for Roboflow's sets, without the flip.
+/// The YOLO-NAS paper gives only part of a recipe, for COCO's weights. This is its makers' for Roboflow's sets, without
+/// the flip.
 void wish_as_the_detection_paper(Wishes&);
 
 /// That of the paper which the wished model comes from. Throws an InputError if there is none.

@@ -10,6 +10,7 @@
 #include "shohin/ops/elementwise.h"
 #include "shohin/report/chart.h"
 #include "shohin/report/drawing.h"
+#include "shohin/report/numbers.h"
 #include "shohin/report/page.h"
 #include "shohin/train/box_sections.h"
 #include "shohin/train/labelled_batch.h"
@@ -51,8 +52,8 @@ Html class_table(const TaskScore& score, std::size_t most) {
   if (task.is_dense()) rows[0].emplace_back("IoU");
   for (const Index i : classes_to_show(tallies, most)) {
     const ClassTally& tally = tallies[i];
-    rows.push_back({task.classes[i], fmt::format("{}", fmt::group_digits(tally.labelled)),
-                    bar_unless_nan(tally.recall()), bar_unless_nan(tally.precision())});
+    rows.push_back(
+        {task.classes[i], grouped(tally.labelled), bar_unless_nan(tally.recall()), bar_unless_nan(tally.precision())});
     if (!task.is_dense()) continue;
     rows.back().push_back(bar_unless_nan(tally.iou()));
     rows.back()[0] = Html::format(R"(<span style="color: #{}">&#9632;</span> {})",
@@ -121,8 +122,7 @@ Html caption_of(const Task& task, const Verdict& v, const Sample& sample) {
 }  // namespace
 
 Html summary_section(const Evaluation& evaluation) {
-  TableRows rows;
-  for (const auto& row : summary_rows(evaluation.scores)) rows.emplace_back(row.begin(), row.end());
+  const TableRows rows = cells_of(summary_rows(evaluation.scores));
   return section("Scores on " + evaluation.split,
                  "The baseline gives every image one answer: the commonest class, or the median value.",
                  table(rows, 2));

@@ -18,14 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kDefaultParent = "runs";
 
-/// Whether it is one of a run's files, left half written by a process that was killed.
-bool is_partial(const fs::directory_entry& entry) {
-  using R = RunFolder;
-  const std::array files{R::kModelFile,   R::kCheckpointFile, R::kSettingsFile, R::kSplitsFile,
-                         R::kMetricsFile, R::kScoresFile,     R::kReportFile,   R::kTrialsFile};
-  return entry.path().extension() == ".partial" && std::ranges::count(files, entry.path().stem().stem().string()) > 0;
-}
-
 std::string cell(float value) { return is_known(value) ? fmt::format("{:.6g}", value) : ""; }
 
 std::string metrics_table(const std::vector<EpochRecord>& epochs, const std::vector<Task>& tasks) {
@@ -49,47 +41,9 @@ std::string metrics_table(const std::vector<EpochRecord>& epochs, const std::vec
 
 }  // namespace
 
-void require_new_file(const fs::path& file, std::string_view option) {
-  if (fs::exists(file))
-    throw InputError("{} exists, and Shohin never overwrites anything; give {} a new file", file.string(), option);
-  if (const fs::path folder = fs::absolute(file).parent_path(); !fs::is_directory(folder))
-    throw InputError("{}: there is no folder {}", option, folder.string());
-}
-
-void require_new_or_empty(const fs::path& folder, std::string_view option) {
-  std::error_code error;
-  if (!fs::exists(folder, error)) return;
-  if (fs::is_directory(folder, error) && std::ranges::all_of(fs::directory_iterator(folder), is_partial)) return;
-  throw InputError("{} exists, and Shohin never overwrites anything; give {} a new or empty folder", folder.string(),
-                   option);
-}
-
-void require_outside(const fs::path& place, const fs::path& data, std::string_view option) {
-  std::error_code error;
-  for (fs::path above = fs::weakly_canonical(fs::absolute(place), error); above.has_relative_path();
-       above = above.parent_path()) {
-    if (fs::equivalent(above, data, error))
-      throw InputError("{} lies inside the dataset; give {} a folder elsewhere", place.string(), option);
-  }
-}
-
 void RunFolder::check_place(const fs::path& path, const fs::path& data) {
   require_new_or_empty(path, "--out");
   require_outside(path.empty() ? kDefaultParent : path, data, "--out");
-}
-
-fs::path create_folder(fs::path path, const fs::path& parent) {
-  std::error_code error;
-  if (path.empty()) {
-    // Creating the folder is what claims it, so runs that start together get one each.
-    for (int number = 1; path.empty() || (!fs::create_directories(path, error) && !error); ++number)
-      path = parent / std::to_string(number);
-  } else {
-    require_new_or_empty(path, "--out");
-    fs::create_directories(path, error);
-  }
-  if (error) throw InputError("cannot create {}: {}; give --out another folder", path.string(), error.message());
-  return path;
 }
 
 RunFolder::RunFolder(fs::path path, std::string_view settings)

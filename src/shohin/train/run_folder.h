@@ -6,6 +6,7 @@
 
 #include "shohin/datasets/dataset.h"
 #include "shohin/model/model.h"
+#include "shohin/train/output_places.h"
 #include "shohin/train/run_state.h"
 
 namespace shohin {
@@ -55,15 +56,5 @@ class RunFolder {
   bool is_new_;
   int lock_ = -1;
 };
-
-/// `path` or, if that is empty, the first free one of `parent`/1, `parent`/2 and so on. Throws an InputError.
-std::filesystem::path create_folder(std::filesystem::path path, const std::filesystem::path& parent);
-
-// These throw an InputError that names `option`.
-
-/// In a folder that exists.
-void require_new_file(const std::filesystem::path&, std::string_view option);
-void require_new_or_empty(const std::filesystem::path& folder, std::string_view option);
-void require_outside(const std::filesystem::path& place, const std::filesystem::path& data, std::string_view option);
 
 }  // namespace shohin

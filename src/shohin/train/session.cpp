@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <utility>
 
@@ -11,7 +10,6 @@
 #include "shohin/datasets/splits.h"
 #include "shohin/model/model_file.h"
 #include "shohin/model/summary.h"
-#include "shohin/nn/head.h"
 #include "shohin/report/page.h"
 #include "shohin/train/report_sections.h"
 #include "shohin/train/start.h"
@@ -19,10 +17,28 @@
 namespace shohin {
 namespace {
 
-Dataset read_data(const TrainRequest& request, Cut cut) {
-  cut.val_fraction = request.val_fraction.value_or(cut.val_fraction);
-  cut.group = request.group.value_or(cut.group);
-  Dataset dataset = open_dataset(request.data, {cut, request.tasks, request.cache.threads, !request.group});
+/// The model's own, with what the request changes. Throws if that would score a model on images that it has learnt
+/// from.
+Cut cut_for(const TrainRequest& request, const Cut& own) {
+  Cut cut = own;
+  cut.val_fraction = request.val_fraction.value_or(own.val_fraction);
+  cut.group = request.group.value_or(own.group);
+  const bool regroups = cut.group != own.group;
+  if (!own.pins.empty() && (regroups || cut.val_fraction > own.val_fraction) &&
+      read_dataset(request.data, {own, request.tasks, request.cache.threads, true}).was_cut_before) {
+    throw InputError(
+        "the model has learnt from this data, and {0} would move some of those images to where it is scored; leave {0} "
+        "out, or train a new model with it",
+        regroups ? "--group" : "--val-fraction");
+  }
+  return cut;
+}
+
+Dataset read_data(const TrainRequest& request, const Start& start) {
+  const Cut cut = cut_for(request, start.cut());
+  Dataset dataset = request.keeps_tasks && request.tasks.empty() && !request.group
+                        ? open_dataset(request.data, start.tasks(), cut, request.cache.threads)
+                        : open_dataset(request.data, {cut, request.tasks, request.cache.threads, !request.group});
   Samples& samples = dataset.splits[kTrain];
   if (samples.empty()) throw InputError("{}: it has no training images", request.data);
   if (request.val_fraction && dataset.has_own_val)
@@ -65,23 +81,6 @@ void apply_suppression(const Wishes& wishes, std::vector<Task>& tasks) {
   }
 }
 
-bool has_batch_norm(const Graph& network) {
-  return std::ranges::any_of(ancestors(network.outputs), [](const Tensor& t) {
-    return t.node().op && t.node().op->name() == "batch_norm" && !t.node().name.starts_with(kHeadsScope);
-  });
-}
-
-double weight_scale(const Graph& network, const Parameters& new_head) {
-  double squares = 0;
-  Index count = 0;
-  for (const Parameter& p : network.parameters()) {
-    if (p.rank() < 2 || p.kind() != Parameter::Kind::weight || std::ranges::count(new_head, p) > 0) continue;
-    for (const double value : p.read()) squares += value * value;
-    count += p.elements();
-  }
-  return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
-}
-
 std::string describe(const Task& task) {
   return task.has_classes() ? fmt::format("{} ({}, {} classes)", task.name, task.kind_name(), task.classes.size())
                             : fmt::format("{} ({})", task.name, task.kind_name());
@@ -91,7 +90,7 @@ std::string describe(const Task& task) {
 
 Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::move(device)) {
   Start start(request.wishes, request.normalisation);
-  dataset_ = read_data(request, start.cut());
+  dataset_ = read_data(request, start);
   for (std::size_t t = 0; t < dataset_.tasks.size(); ++t) check_learnable(dataset_, t, request.data);
   const Samples& samples = dataset_.splits[kTrain];
   Circumstances circumstances{std::ssize(samples), survey(samples, request.cache.threads), dataset_.may_flip,
@@ -105,10 +104,7 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
     if (model_.tasks[t].classes != dataset_.tasks[t].classes) relabel(dataset_, t, model_.tasks[t].classes);
   }
 
-  circumstances.new_head = start.new_head();
-  circumstances.has_batch_norm = has_batch_norm(model_.network);
-  circumstances.has_cells = has_cells(model_.network);
-  circumstances.weight_scale = weight_scale(model_.network, start.new_head());
+  start.describe_network(circumstances);
   Preprocessing& preprocessing = model_.preprocessing;
   const Graph network = model_.on_one_image();
   const Cost cost = summarise(network.outputs).total;
@@ -135,9 +131,10 @@ Session::Session(const TrainRequest& request, DevicePtr device) : device_(std::m
 
 void Session::require_agreement() const {
   const auto lines = description();
+  const std::map<std::string, std::string> by_name(lines.begin(), lines.end());
   const std::string choices =
       fmt::format("{} at {}x{}; {}; {}; data {:x}", model_.architecture, model_.preprocessing.size.width,
-                  model_.preprocessing.size.height, lines[3].second, lines[4].second,
+                  model_.preprocessing.size.height, by_name.at("recipe"), by_name.at("device"),
                   images_[kTrain].digest() ^ images_[kVal].digest());
   const std::vector<std::string> all = ranks().gather(choices);
   const auto other = std::ranges::find_if(all, [&](const std::string& own) { return own != all[0]; });

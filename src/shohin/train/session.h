@@ -11,6 +11,7 @@ namespace shohin {
 struct TrainRequest {
   std::string data;
   std::string tasks;                 // As in DataOptions.
+  bool keeps_tasks = false;          // Without `tasks`, it then wants the trained model's, and not all of the data's.
   std::optional<std::string> group;  // As in Cut.
   std::optional<double> val_fraction;
   std::optional<Index> limit;  // Of training images.

@@ -1,9 +1,11 @@
 #include "shohin/train/start.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "shohin/core/error.h"
 #include "shohin/model/summary.h"
+#include "shohin/nn/cell_aids.h"
 #include "shohin/nn/detection/head.h"
 #include "shohin/nn/head.h"
 #include "shohin/nn/onnx/onnx.h"
@@ -24,6 +26,23 @@ Checkpoint open_checkpoint(const std::filesystem::path& path) {
 bool covers(const Task& known, const Task& task) {
   const auto is_among_them = [&](const std::string& name) { return std::ranges::count(known.classes, name) > 0; };
   return known.kind == task.kind && known.channels == task.channels && std::ranges::all_of(task.classes, is_among_them);
+}
+
+bool has_batch_norm(const Graph& network) {
+  return std::ranges::any_of(ancestors(network.outputs), [](const Tensor& t) {
+    return t.node().op && t.node().op->name() == "batch_norm" && !t.node().name.starts_with(kHeadsScope);
+  });
+}
+
+double weight_scale(const Graph& network, const Parameters& new_head) {
+  double squares = 0;
+  Index count = 0;
+  for (const Parameter& p : network.parameters()) {
+    if (p.rank() < 2 || p.kind() != Parameter::Kind::weight || std::ranges::count(new_head, p) > 0) continue;
+    for (const double value : p.read()) squares += value * value;
+    count += p.elements();
+  }
+  return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
 }
 
 }  // namespace
@@ -86,6 +105,13 @@ Model Start::finish(const Circumstances& c) {
   if (trained_) std::erase_if(new_head_, [&](const Parameter& known) { return std::ranges::count(before, known) > 0; });
   model_.tasks = c.tasks;
   return trained_ ? within_budget(c) : model_;
+}
+
+void Start::describe_network(Circumstances& c) const {
+  c.new_head = new_head_;
+  c.has_batch_norm = has_batch_norm(model_.network);
+  c.has_cells = has_cells(model_.network);
+  c.weight_scale = weight_scale(model_.network, new_head_);
 }
 
 /// A trained network can only be given smaller images.

@@ -14,14 +14,16 @@ class Start {
 
   /// The cut that a trained model was validated on, or the usual one.
   const Cut& cut() const { return model_.cut; }
+  /// Those of a trained model.
+  const std::vector<Task>& tasks() const { return model_.tasks; }
 
   /// Gives the model its size and heads for the data's tasks. Unless it is pretrained, its normalisation stays empty.
   Model finish(const Circumstances&);
 
   /// After `finish`: whether the model already knew the tasks.
   bool keeps_heads() const { return keeps_heads_; }
-  /// After `finish`: the head, if it is new and the rest is not.
-  const Parameters& new_head() const { return new_head_; }
+  /// After `finish`: adds what a recipe must know of the network.
+  void describe_network(Circumstances&) const;
 
  private:
   bool select_known(const std::vector<Task>&);

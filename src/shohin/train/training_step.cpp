@@ -4,6 +4,7 @@
 #include "shohin/nn/detection/loss.h"
 #include "shohin/nn/losses.h"
 #include "shohin/ops/ops.h"
+#include "shohin/train/batch_advice.h"
 
 namespace shohin {
 
@@ -51,7 +52,8 @@ void scale_to_labels(Model& model, std::size_t task, const ImageCache& train) {
   model.network.outputs[task] = model.network.outputs[task] * std + mean;
 }
 
-TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe, const DevicePtr& device)
+TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Recipe& recipe,
+                           const DevicePtr& device) try
     : recipe_(recipe),
       inputs_(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch_of_a_rank(), recipe.augmentation),
               suits_holding(train, *device) ? train.size() : 0),
@@ -67,6 +69,8 @@ TrainingStep::TrainingStep(const Model& model, const ImageCache& train, const Re
       plan_(compile(device, outputs(), {.mode = Mode::training, .seed = recipe.seed})) {
   std::erase_if(state_, [](const Parameter& p) { return p.kind() == Parameter::Kind::constant; });
   if (holds_images()) inputs_.hold(first_plan(), train);
+} catch (const ShortageError& error) {
+  advise_on_batch(error, recipe.batch);
 }
 
 Tensor TrainingStep::objective() const {

@@ -1,7 +1,10 @@
 // Commands under Open MPI's mpirun, with the ranks on this machine.
+#include <sched.h>
+
 #include <fstream>
 
 #include "cli/process.h"
+#include "shohin/core/host.h"
 
 namespace shohin::test {
 namespace {
@@ -91,6 +94,16 @@ TEST_CASE("ranks that were told different things stop, and say so") {
   shell.launcher = fmt::format("{} '{}' train builtin:digits --epochs 1 --threads 1 : -n 1", mpirun(1), SHOHIN_PROGRAM);
   CHECK(shell.run("train builtin:digits --epochs 2 --threads 1") == 2);
   CHECK(shell.holds("stderr", "the ranks differ"));
+}
+
+TEST_CASE("ranks that may run on the same cores divide them") {
+  Shell shell;
+  shell.launcher = mpirun(2);
+  shell.json("train colours --model resnet9:0.05 --epochs 1");
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  const int threads = std::max(1, CPU_COUNT(&cores) / 2);
+  CHECK(shell.holds("stderr", fmt::format(" {} thread", std::min(threads, available_cores()))));
 }
 
 }  // namespace

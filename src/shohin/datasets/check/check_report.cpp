@@ -67,8 +67,7 @@ Html contact_sheet(const Samples& samples, const std::vector<Task>& tasks, Index
 }
 
 Html balance_table(const Task& task, const Balance& balance) {
-  TableRows rows;
-  for (const auto& row : balance_rows(task, balance)) rows.emplace_back(row.begin(), row.end());
+  TableRows rows = cells_of(balance_rows(task, balance));
   for (Index c = 0; task.kind != Task::Kind::classification && c < std::ssize(task.classes); ++c) {
     const auto [red, green, blue] = class_colour(c);
     rows[c + 1][0] =

@@ -9,6 +9,7 @@
 #include "shohin/datasets/check/leaks.h"
 #include "shohin/datasets/for_each_sample.h"
 #include "shohin/datasets/label_map.h"
+#include "shohin/report/numbers.h"
 
 namespace shohin {
 namespace {
@@ -123,14 +124,13 @@ std::vector<std::vector<std::string>> balance_rows(const Task& task, const Balan
     rows.push_back({name});
     for (const LabelTally& tally : balance) rows.back().push_back(tally.known > 0 ? cell(tally) : "-");
   };
-  const auto count = [](Index number) { return fmt::format("{}", fmt::group_digits(number)); };
   const auto real = [](double number) { return fmt::format("{:.5g}", number); };
   using Tally = const LabelTally&;
   for (std::size_t c = 0; c < task.classes.size(); ++c)
-    add_row(task.classes[c], [&](Tally t) { return count(t.classes[c]); });
-  add_row("(labelled)", [&](Tally t) { return count(t.known); });
+    add_row(task.classes[c], [&](Tally t) { return grouped(t.classes[c]); });
+  add_row("(labelled)", [&](Tally t) { return grouped(t.known); });
   if (std::ranges::any_of(balance, [](Tally t) { return t.unknown > 0; }))
-    add_row(task.is_dense() ? "(void)" : "(unknown)", [&](Tally t) { return count(t.unknown); });
+    add_row(task.is_dense() ? "(void)" : "(unknown)", [&](Tally t) { return grouped(t.unknown); });
   if (!task.classes.empty()) {
     add_row("(commonest class)", [](Tally t) {
       return fmt::format("{:.1f}%",

@@ -64,7 +64,10 @@ class CocoFile {
   bool keeps(int depth, Json::parse_event_t event, const Json& value) {
     constexpr int kDeepest = 32;
     if (depth > kDeepest) throw InputError("{}: its JSON is nested more than {} deep", path_, kDeepest);
-    if (event == Json::parse_event_t::key && depth == 1) list_ = value;
+    if (event == Json::parse_event_t::key && depth == 1) {
+      list_ = value;
+      return list_ == "images" || list_ == "categories" || list_ == "annotations";
+    }
     if (event == Json::parse_event_t::key && depth == 3) return value != "segmentation" && value != "keypoints";
     if (event != Json::parse_event_t::object_end || depth != 2) return true;
     try {

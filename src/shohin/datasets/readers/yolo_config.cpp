@@ -66,7 +66,13 @@ Paths places_for(const fs::path& folder, const fs::path& base, const fs::path& v
   return places;
 }
 
-fs::path path_in(const YAML::Node& node) { return with_slashes(text_of(node)); }
+fs::path path_in(const YAML::Node& node) {
+  constexpr int kDeepest = 64;
+  fs::path path = with_slashes(text_of(node));
+  if (std::ranges::count(path.native(), '/') > kDeepest)
+    refuse(node, fmt::format("the path has more than {} folders", kDeepest));
+  return path;
+}
 
 Paths sources_of(const YAML::Node& node, Split split, const fs::path& base, const fs::path& file, Problems& problems) {
   std::vector<YAML::Node> values{node};
@@ -110,7 +116,7 @@ YoloConfig config_in(const YAML::Node& root, const fs::path& file, Problems& pro
 }  // namespace
 
 std::optional<YoloConfig> read_yolo_config(const fs::path& file, Problems& problems) {
-  constexpr std::uintmax_t kLargest = 1 << 23;
+  constexpr std::uintmax_t kLargest = 1 << 21;
   if (fs::file_size(file) > kLargest)
     throw InputError("{}: it is past the limit of {} MB", file.string(), kLargest >> 20);
   try {

@@ -33,7 +33,7 @@ int compiled_architecture(const cudaDeviceProp& gpu) {
       status == cudaErrorUnsupportedPtxVersion) {
     throw InputError(
         "cuda: this build has no kernels for the {}, which is sm_{}{}; from sm_75 on, add that to "
-        "CMAKE_CUDA_ARCHITECTURES, or use cpu",
+        "CMAKE_CUDA_ARCHITECTURES or update the driver, or else use cpu",
         gpu.name, gpu.major, gpu.minor);
   }
   check(status, "loading the kernels");

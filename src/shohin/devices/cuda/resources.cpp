@@ -68,8 +68,7 @@ Buffer Stream::allocate(std::size_t bytes) const {
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
     forget_last_error();
-    throw MemoryError("this needs {} MB more of the GPU's memory, and {} MB is free; {}", ((bytes - 1) >> 20) + 1,
-                      free_gpu_bytes() >> 20, kRemedy);
+    throw ShortageError(bytes, free_gpu_bytes());
   }
   check(status, "allocating memory");
   return {static_cast<std::byte*>(memory), [stream = *this](std::byte* unused) {

@@ -6,7 +6,7 @@ namespace shohin::cuda {
 
 std::byte* RingWorkspace::scratch(std::size_t bytes) {
   constexpr Index kAlignment = 256;
-  bytes = kernels::cuda::round_up(static_cast<Index>(bytes), kAlignment);
+  bytes = kernels::round_up(static_cast<Index>(bytes), kAlignment);
   if (end_ + bytes > ring_bytes_) {
     if (ring_bytes_ < long_enough_ || bytes > begin_) {
       ring_bytes_ = std::max(2 * ring_bytes_, bytes);

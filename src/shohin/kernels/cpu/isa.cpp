@@ -11,8 +11,10 @@
 namespace shohin::kernels::cpu {
 
 #if defined(__x86_64__)
+namespace {
+
 /// Not every compiler has a name for it.
-static bool has_avx_vnni() {
+bool has_avx_vnni() {
   static const bool has = [] {
     std::array<unsigned, 4> registers{};
     auto& [a, b, c, d] = registers;
@@ -20,6 +22,8 @@ static bool has_avx_vnni() {
   }();
   return has;
 }
+
+}  // namespace
 #endif
 
 std::vector<Isa> supported_isas() {

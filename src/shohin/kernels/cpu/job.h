@@ -36,9 +36,6 @@ class Job : public Kernel {
   virtual void run(int phase, Index task, Memory) const = 0;
 };
 
-constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
-constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
-
 struct Range {
   Index first = 0;
   Index last = 0;

@@ -19,9 +19,6 @@ inline constexpr int kMaxThreads = 256;
 inline constexpr std::size_t kMaxArgumentBytes = 4096;
 inline constexpr std::size_t kMaxSharedBytes = std::size_t{48} << 10;
 
-constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
-constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
-
 /// Kernels count in 32 bits, which halves their registers. The margin is for tiles that overhang a tensor.
 inline int narrow(Index i) {
   constexpr Index kLargest = (Index{1} << 31) - (1 << 16);

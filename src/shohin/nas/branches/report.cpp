@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "shohin/report/chart.h"
+#include "shohin/report/numbers.h"
 #include "shohin/report/page.h"
 
 namespace shohin {
@@ -65,7 +66,6 @@ Html goodness_chart(const std::vector<BranchTrial>& trials, const std::string& t
 std::vector<std::vector<std::string>> tree_rows(const Tree& tree) {
   const std::vector<Task>& tasks = tree.backbone().model().tasks;
   std::vector<std::vector<std::string>> rows{{"task", "leaves", "after", "shared layers", "own params", "own MACs"}};
-  const auto grouped = [](Index number) { return fmt::format("{}", fmt::group_digits(number)); };
   for (std::size_t task = 0; const auto& [parent, layers] : tree.branches()) {
     rows.push_back({tasks[task].name, layers > 0 ? tasks[parent].name : "", tree.fork_of(task),
                     fmt::format("{} of {}", layers, tree.backbone().layers(task).size() - 1),
@@ -77,8 +77,7 @@ std::vector<std::vector<std::string>> tree_rows(const Tree& tree) {
 }
 
 Html branch_sections(const BranchResult& result, double green, const Footprint& footprint) {
-  TableRows rows;
-  for (const std::vector<std::string>& row : tree_rows(result.tree)) rows.emplace_back(row.begin(), row.end());
+  const TableRows rows = cells_of(tree_rows(result.tree));
   Html tree = draw_tree(result.tree);
   tree += table(rows, 3);
   Html html = section("The tree", "Each dot is a layer, and each orange one a head.", tree);

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "shohin/report/chart.h"
+#include "shohin/report/numbers.h"
 #include "shohin/report/page.h"
 
 namespace shohin {
@@ -31,8 +32,7 @@ std::string link_to(const CellTrial& trial, const std::filesystem::path& run) {
 }
 
 Html linked_table(const CellResult& result, const std::vector<CellTrial>& trials, const std::filesystem::path& run) {
-  TableRows rows;
-  for (const std::vector<std::string>& row : trial_rows(result, trials)) rows.emplace_back(row.begin(), row.end());
+  TableRows rows = cells_of(trial_rows(result, trials));
   for (std::size_t i = 1; const CellTrial& trial : trials) {
     if (trial.has_model()) rows[i][0] = Html::format(R"(<a href="{}">{}</a>)", link_to(trial, run), rows[i][0]);
     ++i;
@@ -47,11 +47,11 @@ Rows trial_rows(const CellResult& result, const std::vector<CellTrial>& trials) 
       std::ranges::all_of(trials, [](const CellTrial& t) { return t.stage == CellTrial::Stage::full; });
   Rows rows{{"network", "stage", "val " + result.metric, "parameters", "MACs", "memory KB", "ms, " + result.basis,
              "watts", "failure"}};
-  const auto grouped = [](auto number) { return number == 0 ? "" : fmt::format("{}", fmt::group_digits(number)); };
+  const auto if_known = [](auto number) { return number == 0 ? "" : grouped(number); };
   for (const CellTrial& t : trials) {
     rows.push_back({result.name_of(t), all_full ? "" : CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)),
-                    t.merit ? fmt::format("{:.2f}%", 100 * *t.merit) : "", grouped(t.demands.params),
-                    grouped(t.demands.macs), grouped(t.demands.bytes / 1024),
+                    t.merit ? fmt::format("{:.2f}%", 100 * *t.merit) : "", if_known(t.demands.params),
+                    if_known(t.demands.macs), if_known(t.demands.bytes / 1024),
                     with_spread(1e3 * t.demands.seconds, 1e3 * t.latency_deviation),
                     t.watts ? with_spread(t.watts->mean, t.watts->deviation) : "", t.failure});
   }

@@ -121,16 +121,12 @@ CellResult load_result(const fs::path& folder) {
   const fs::path file = folder / kCellResultFile;
   if (std::error_code error; !fs::exists(file, error))
     throw InputError("{} holds no search for cells: it has no {}", folder.string(), kCellResultFile);
-  try {
-    return read_json(as_text(read_file(file, 1 << 26)), [](const Json& json) {
-      if (json.at(kFormatKey) != kFormat) throw InputError("it is of a newer Shohin");
-      CellResult result{json.at("family"), json.at("metric"), json.at("board"), json.at("basis")};
-      for (const Json& row : json.at("trials")) result.trials.push_back(trial_from(row, result));
-      return result;
-    });
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", file.string(), error.what());
-  }
+  return read_json_file(file, [](const Json& json) {
+    if (json.at(kFormatKey) != kFormat) throw InputError("it is of a newer Shohin");
+    CellResult result{json.at("family"), json.at("metric"), json.at("board"), json.at("basis")};
+    for (const Json& row : json.at("trials")) result.trials.push_back(trial_from(row, result));
+    return result;
+  });
 }
 
 }  // namespace shohin

@@ -26,6 +26,15 @@ std::vector<float> ranked_scores(const PrunableLayer& layer, PruningRule rule) {
 
 }  // namespace
 
+KeepRatios present_ratios(const std::vector<PrunableLayer>& layers) {
+  KeepRatios ratios;
+  for (const PrunableLayer& layer : layers) {
+    const auto zeros = static_cast<double>(std::ranges::count(layer.weight().read(), 0.0F));
+    ratios.push_back(std::max(layer.least_keep(), 1 - zeros / static_cast<double>(layer.size())));
+  }
+  return ratios;
+}
+
 KeepRatios Allowance::bounded(const std::function<double(std::size_t)>& keep) const {
   KeepRatios ratios;
   for (const PrunableLayer& layer : layers_) ratios.push_back(std::clamp(keep(ratios.size()), layer.least_keep(), 1.0));

@@ -9,6 +9,9 @@ namespace shohin {
 
 using KeepRatios = std::vector<double>;
 
+/// What the layers have now, which is all unless they were pruned before.
+KeepRatios present_ratios(const std::vector<PrunableLayer>&);
+
 enum class PruningRule : std::uint8_t {
   uniform,
   global,  // One threshold on all importances.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "shohin/report/chart.h"
+#include "shohin/report/numbers.h"
 #include "shohin/report/page.h"
 
 namespace shohin {
@@ -19,10 +20,9 @@ Html pruning_sections(const std::vector<PrunableLayer>& layers, const PruningPla
       {"layer", "weights", "sparsity", "share of weights left", "share of MACs left", "operations for each weight"}};
   for (std::size_t i = 0; const PrunableLayer& layer : layers) {
     const auto kept = static_cast<double>(layer.kept_at(plan.keep[i++]));
-    rows.push_back({layer.weight().name(), fmt::format("{}", fmt::group_digits(layer.size())),
+    rows.push_back({layer.weight().name(), grouped(layer.size()),
                     share_bar(1 - kept / static_cast<double>(layer.size())), share_bar(kept / weights),
-                    share_bar(kept * static_cast<double>(layer.uses()) / macs),
-                    fmt::format("{}", fmt::group_digits(2 * layer.uses()))});
+                    share_bar(kept * static_cast<double>(layer.uses()) / macs), grouped(2 * layer.uses())});
   }
   Html html = section("Layers", "A weight that takes part in many operations costs time, and any other only memory.",
                       table(rows));

@@ -12,8 +12,8 @@ namespace shohin {
 namespace {
 
 constexpr Index kImagesToJudgeBy = 64;
-constexpr double kSpread =
-    0.15;  // Of a mutation, in halvings. Wider ones fit the judge's few images, and fine-tune worse.
+/// Of a mutation, in halvings. Wider ones fit the judge's few images, and fine-tune worse.
+constexpr double kSpread = 0.15;
 constexpr double kOctaves = 9;  // From keeping all, at 1 in the cube, down to 0.
 
 Position position_of(KeepRatios keep) {
@@ -98,6 +98,19 @@ double telling_severity(Judge& judge, const std::vector<KeepRatios>& rules, cons
   return 0.5;
 }
 
+/// Three epochs' worth, as a forward pass takes a third of a step. Under a time limit, a quarter of that at the most.
+Index affordable_candidates(const Session& session, Judge& judge, const KeepRatios& any) {
+  const Recipe& recipe = session.recipe();
+  const Index usual = std::clamp<Index>(9 * (session.images(kTrain).size() / recipe.batch) / judge.batches(), 40, 600);
+  if (recipe.seconds == 0) return usual;
+  const double in_time = session.ranks().decided([&] {
+    const Stopwatch watch;
+    judge.loss_at(any, 1);
+    return recipe.seconds / 4 / watch.seconds() * session.ranks().size();
+  });
+  return std::clamp<Index>(std::lround(in_time), 5, usual);
+}
+
 }  // namespace
 
 Allowance allowance_for(const Graph& network, const std::vector<PrunableLayer>& layers, const Cost& before,
@@ -138,9 +151,7 @@ std::optional<PruningPlan> plan_pruning(const Session& session, const std::vecto
   const Parameters parameters = session.model().network.parameters();
   const Snapshot before = snapshot_of(parameters);
   Judge judge(session, layers);
-  // Three epochs' worth, as a forward pass takes a third of a step.
-  const Index affordable = 9 * (session.images(kTrain).size() / session.recipe().batch) / judge.batches();
-  task.evaluations = options.evaluations.value_or(std::clamp<Index>(affordable, 40, 600));
+  task.evaluations = options.evaluations ? *options.evaluations : affordable_candidates(session, judge, rules[0]);
   const double severity = telling_severity(judge, rules, allowance.least());
   task.repair = [&](Position& position) { position = position_of(allowance.repaired(ratios_at(position))); };
   task.ranks = session.recipe().ranks;
@@ -161,9 +172,8 @@ void save_plan(const PruningPlan& plan, const std::filesystem::path& path) {
 }
 
 PruningPlan load_plan(const std::filesystem::path& path) {
-  return read_json(as_text(read_file(path, 1 << 24)), [](const Json& json) {
-    return PruningPlan{json.at("keep"), json.at("progress"), json.at("seeds")};
-  });
+  return read_json_file(
+      path, [](const Json& json) { return PruningPlan{json.at("keep"), json.at("progress"), json.at("seeds")}; });
 }
 
 }  // namespace shohin

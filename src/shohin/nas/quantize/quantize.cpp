@@ -54,7 +54,7 @@ class Quantizer {
   }
 
  private:
-  Precisions all(Precision precision) const { return Precisions(layers_.size(), precision); }
+  Precisions all(Precision precision) const { return {layers_.size(), precision}; }
 
   Model with(const Precisions& precisions) const {
     Model model = model_;

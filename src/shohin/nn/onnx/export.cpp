@@ -244,15 +244,14 @@ std::string write(Writer& writer, const Tensor& t, const ValueNames& names) {
   if (const auto p = Parameter::from(t))
     return writer.initializer(p->name(), {.shape = p->shape(), .reals = p->read()});
   if (!node.op) throw InputError("the graph reads '{}', which is not among its inputs", node.name);
-  if (!can_export(node.op->name())) throw InputError("the op {} cannot be exported", node.op->name());
+  if (std::ranges::count(kRules, node.op->name(), &Rule::op) == 0)
+    throw InputError("the op {} cannot be exported", node.op->name());
   const Rule& rule = *std::ranges::find(kRules, node.op->name(), &Rule::op);
   writer.start_layer(node.name);
   return rule.write(writer, {node, names}, rule.type);
 }
 
 }  // namespace
-
-bool can_export(std::string_view op) { return std::ranges::count(kRules, op, &Rule::op) > 0; }
 
 File export_network(const Graph& graph, const Names& outputs) {
   File file{.opset = kUsualOpset};

@@ -10,7 +10,4 @@ namespace shohin::onnx {
 /// first axis of each input and output, which becomes a dynamic batch.
 File export_network(const Graph&, const Names& outputs);
 
-/// Whether the saved op of this name has a rule.
-bool can_export(std::string_view op);
-
 }  // namespace shohin::onnx

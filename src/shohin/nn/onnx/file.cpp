@@ -157,6 +157,7 @@ File decode(Bytes bytes, const std::filesystem::path& folder) {
   bytes = Bytes();
   const auto opset = std::ranges::find_if(model.opset_import(), is_standard, &::onnx::OperatorSetIdProto::domain);
   ::onnx::GraphProto& graph = *model.mutable_graph();
+  if (graph.node_size() > kMostNodes) throw InputError("it is past the limit of {} nodes", kMostNodes);
   if (!graph.sparse_initializer().empty()) throw InputError("it has sparse tensors; export it with dense ones");
 
   File file{.opset = opset == model.opset_import().end() ? 0 : opset->version()};

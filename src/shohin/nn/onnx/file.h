@@ -43,6 +43,7 @@ struct File {
   std::map<std::string, std::string> metadata;
 };
 
+inline constexpr int kMostNodes = 50'000;
 inline constexpr std::size_t kLargestFile = std::numeric_limits<int>::max();  // Protobuf's own limit.
 
 Bytes encode(const File&);

@@ -7,6 +7,9 @@
 namespace shohin::onnx {
 namespace {
 
+/// Weights are unsigned, since on x86 without VNNI ONNX Runtime lets products with signed ones saturate.
+constexpr int kWeightZero = 128;
+
 std::vector<float> values_of(const Tensor& t) {
   if (const std::optional<Parameter> p = Parameter::from(t)) return p->read();
   throw InputError("an int8 layer can be exported only if its weights and steps are parameters");
@@ -26,8 +29,8 @@ std::string dequantized_weight(Writer& w, const Node& layer) {
   const Shape channels{std::ssize(steps)};
   const bool transposed = layer.op->name().ends_with("transposed_convolution");
   const Index groups = transposed ? channels[0] / shape[1] : 1;
-  Constant weight{.type = Type::whole, .shape = shape, .width = Width::int8};
-  for (const float value : values_of(layer.inputs[1])) weight.push_back(value);
+  Constant weight{.type = Type::whole, .shape = shape, .width = Width::uint8};
+  for (const float value : values_of(layer.inputs[1])) weight.push_back(value + kWeightZero);
 
   // Scales lie along one axis. So a transposed layer with groups is stored as [out, in / groups], and turned after.
   const Index taps = shape[2] * shape[3];
@@ -41,13 +44,14 @@ std::string dequantized_weight(Writer& w, const Node& layer) {
       weight.wholes[(target * sources + source % sources) * taps + i % taps] = rows[i];
     }
   }
-  std::string floats =
-      w.add("DequantizeLinear",
-            {w.initializer(layer.inputs[1].node().name + ".quantized", weight),
-             w.initializer("", {.shape = channels, .reals = steps}),
-             w.initializer(
-                 "", {.type = Type::whole, .shape = channels, .wholes = Shape(steps.size()), .width = Width::int8})},
-            {{"axis", Index{transposed && groups == 1 ? 1 : 0}}});
+  std::string floats = w.add("DequantizeLinear",
+                             {w.initializer(layer.inputs[1].node().name + ".quantized", weight),
+                              w.initializer("", {.shape = channels, .reals = steps}),
+                              w.initializer("", {.type = Type::whole,
+                                                 .shape = channels,
+                                                 .wholes = Shape(steps.size(), kWeightZero),
+                                                 .width = Width::uint8})},
+                             {{"axis", Index{transposed && groups == 1 ? 1 : 0}}});
   if (groups == 1) return floats;
   floats = w.add("Reshape", {floats, w.wholes({groups, shape[1], sources, taps})});
   return w.add("Reshape", {w.add("Transpose", {floats}, {{"perm", Shape{0, 2, 1, 3}}}), w.wholes(shape)});

@@ -15,7 +15,7 @@ Writer::Writer(File file) : file_(std::move(file)) {
 
 std::string Writer::unique(const std::string& name) {
   std::string candidate = name;
-  for (int number = 2; !taken_.insert(candidate).second; ++number) candidate = fmt::format("{}_{}", name, number);
+  while (!taken_.insert(candidate).second) candidate = fmt::format("{}_{}", name, ++repeats_[name] + 1);
   return candidate;
 }
 

@@ -34,6 +34,7 @@ class Writer {
   File file_;
   std::string layer_;
   std::set<std::string> taken_;
+  std::map<std::string, int> repeats_;
 };
 
 }  // namespace shohin::onnx

@@ -18,7 +18,7 @@ struct PlainDot {
 
   static HWY_INLINE void add(Integers& sum, Integers sources, Integers weights) {
     Integers products;
-    if constexpr (kLanes == 4) {
+    if constexpr (kLanes == 4) {  // NOLINT(bugprone-branch-clone): the instructions differ.
       asm("pmaddwd %2, %0" : "=x"(products.raw) : "0"(sources.raw), "x"(weights.raw));
     } else {
       asm("vpmaddwd %2, %1, %0" : "=v"(products.raw) : "v"(sources.raw), "v"(weights.raw));
@@ -32,7 +32,7 @@ struct ExtendedDot {
 
   static HWY_INLINE void add(Integers& sum, Integers sources, Integers weights) {
     auto raw = sum.raw;
-    if constexpr (kLanes == 16) {
+    if constexpr (kLanes == 16) {  // NOLINT(bugprone-branch-clone)
       asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(sources.raw), "v"(weights.raw));
     } else {
       asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(sources.raw), "x"(weights.raw));
@@ -58,7 +58,9 @@ struct ExtendedDot {
   static constexpr int kWord = 4, kBias = -128;
 
   static HWY_INLINE void add(Integers& sum, Integers sources, Integers weights) {
-    asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(sources.raw), "w"(weights.raw));
+    // The assembler refuses the extension before ARMv8.2. This widens only what it accepts, not what the compiler
+    // emits.
+    asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(sources.raw), "w"(weights.raw));
   }
 };
 

@@ -95,10 +95,10 @@ HWY_NOINLINE void multiply_tiles(const IntegerCall& call, Index first_panel, Ind
     SHOHIN_UNROLL for (int i = 0; i < Panels * kWord * N; ++i) sums[i / N][i % N] =
         as_integers(splat(of_row(header, i / N)));
 
-    const float* weights = header + 2 * kWord;
+    const float* weights = header + Index{2} * kWord;
     const float* upcoming = header + Panels * product.chunk_pitch;
     for (const std::int32_t *offset = product.offsets, *end = offset + product.depth; offset != end; ++offset) {
-      __builtin_prefetch(upcoming += Panels * kWord);
+      __builtin_prefetch(upcoming += Index{Panels} * kWord);
       Integers inputs[N];
       SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = as_integers(load(sources[j] + *offset));
       SHOHIN_UNROLL for (int r = 0; r < Panels * kWord; ++r) {

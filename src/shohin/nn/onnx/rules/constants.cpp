@@ -50,7 +50,7 @@ Constant where(Call& call) {
 }
 
 Index cast_target(Call& call) {
-  call.ignore("saturate");  // It concerns 8-bit floats.
+  for (const char* name : {"saturate", "round_mode"}) call.ignore(name);  // They concern 8-bit floats.
   return call.get<Index>("to");
 }
 

@@ -44,6 +44,7 @@ void require_inference(Call& call) {
 
 Tensors batch_normalisation(Call& call) {
   require_inference(call);
+  if (call.outputs() > 1) throw InputError("it gives statistics, as in training; export the model after model.eval()");
   call.require("spatial", 1);
   return {
       batch_norm(call.tensor(0), {call.tensor(1), call.tensor(2), call.statistic(3), call.statistic(4)},

@@ -59,6 +59,8 @@ class Sampling {
 
 /// The height and the width.
 std::array<Side, 2> sides_of(Call& call, const Tensor& x) {
+  if (call.opset() < 9) throw InputError("Shohin reads it from opset 9 on");
+  if (call.has("axes")) throw InputError("its attribute 'axes' is not supported; give all four scales or sizes");
   const Index scales = call.opset() < 11 ? 1 : 2;
   const bool by_scales = call.has(scales) && call.known(scales).size() > 0;
   const Constant& target = call.known(by_scales ? scales : 3);

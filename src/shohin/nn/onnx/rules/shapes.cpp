@@ -74,7 +74,9 @@ Tensors record_reshape(Call& call) {
 template <Shape (*Target)(Call&)>
 Constant fold_reshape(Call& call) {
   const Constant& x = call.known(0);
-  return call.generate(x.type, Target(call), [&](Index i) { return x[i]; });
+  Constant reshaped = call.generate(x.type, Target(call), [&](Index i) { return x[i]; });
+  reshaped.width = x.width;
+  return reshaped;
 }
 
 template <Shape (*Target)(Call&)>
