@@ -27,6 +27,7 @@ def write_common(name: str, size: int, folder: Path) -> None:
     model = settled(model, size)
     torch.save(model.state_dict(), folder / "weights.pt")
     export(model, size, folder / "net.onnx")
+    (folder / "net.safetensors").unlink(missing_ok=True)
     shohin = [str(BUILD / "shohin"), "export", "net.onnx", "--mean", "0", "--std", "1", "--out", "net.safetensors"]
     subprocess.run(shohin, cwd=folder, check=True)
     pnnx = [str(Path(sys.executable).with_name("pnnx")), "net.onnx", "fp16=0"]

@@ -23,6 +23,8 @@ function(shohin_add_microkernels target)
                            $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
     # Highway would otherwise want AES, which no kernel uses, before it picks a target.
     target_compile_definitions(${objects} PRIVATE SHOHIN_ISA=${isa} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)
+    # Its assertions call into its library, which nothing links.
+    target_compile_definitions(${objects} PRIVATE $<$<NOT:$<CONFIG:Release>>:HWY_IS_DEBUG_BUILD=0>)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
   endforeach()
 endfunction()

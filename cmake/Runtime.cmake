@@ -16,13 +16,17 @@ function(shohin_add_runtime api engine)
   if(SHOHIN_RUNTIME_HAS_CUDA)
     list(APPEND parts $<TARGET_OBJECTS:shohin_cuda> $<TARGET_FILE:CUDA::cudart_static>)
   endif()
+  foreach(tool ld.bfd nm objcopy) # GNU's, even with Clang: LLVM's lack some of these options.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=${tool} OUTPUT_VARIABLE ${tool}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endforeach()
   add_custom_command(
     OUTPUT ${object}
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object} ${parts} $<TARGET_FILE:${engine}>
+    COMMAND ${ld.bfd} -r --force-group-allocation -o ${object} ${parts} $<TARGET_FILE:${engine}>
     # GCC marks some symbols as unique, and only weak ones can be made local.
-    COMMAND ${CMAKE_NM} --portability ${object} | awk "$2 == \"u\" { print $1 } END { print \"none\" }" > ${object}.unique
-    COMMAND ${CMAKE_OBJCOPY} --weaken-symbols=${object}.unique ${object}
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=shohin_* ${object}
+    COMMAND ${nm} --portability ${object} | awk "$2 == \"u\" { print $1 } END { print \"none\" }" > ${object}.unique
+    COMMAND ${objcopy} --weaken-symbols=${object}.unique ${object}
+    COMMAND ${objcopy} --wildcard --keep-global-symbol=shohin_* ${object}
     DEPENDS ${api} ${parts} ${engine}
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(shohin_rt_prelinked DEPENDS ${object})
@@ -30,7 +34,7 @@ function(shohin_add_runtime api engine)
 
   add_library(shohin_rt SHARED ${object})
   set_target_properties(shohin_rt PROPERTIES EXPORT_NAME rt VERSION ${PROJECT_VERSION} SOVERSION 0)
-  target_link_options(shohin_rt PRIVATE LINKER:--no-undefined LINKER:--gc-sections)
+  target_link_options(shohin_rt PRIVATE $<$<CONFIG:Release>:LINKER:--no-undefined> LINKER:--gc-sections)
   add_library(shohin::rt ALIAS shohin_rt)
   add_library(shohin_rt_static STATIC ${object})
   set_target_properties(shohin_rt_static PROPERTIES EXPORT_NAME rt_static)
@@ -42,5 +46,9 @@ function(shohin_add_runtime api engine)
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
     target_link_libraries(${library} PRIVATE ${SHOHIN_RUNTIME_NEEDS})
+    if(OpenMP_omp_LIBRARY) # Clang's is not where the linker looks.
+      cmake_path(GET OpenMP_omp_LIBRARY PARENT_PATH folder)
+      target_link_directories(${library} PUBLIC ${folder})
+    endif()
   endforeach()
 endfunction()

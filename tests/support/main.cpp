@@ -1,2 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
+
+// The encoder that writes the tests' HEIC files leaks, and so does Clang's OpenMP.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libx265\nleak:libomp.so"; }  // NOLINT

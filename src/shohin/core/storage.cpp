@@ -11,7 +11,7 @@ namespace {
 /// A transposition, four rows by four columns in registers. Sixteen rows at a time fill whole cache lines, which
 /// matters because the channels of a wide layer's weights lie a multiple of the page size apart.
 void arrange_in_blocks(const Layout& layout, const float* from, float* to) {
-  using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
+  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
   const Index row = layout.channels * layout.pixels;
   for (Index first = 0; first < layout.batch; first += 16) {
     for (Index i = 0, channel = 0, pixel = 0; i < row; i += 4) {

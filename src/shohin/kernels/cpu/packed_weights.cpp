@@ -79,7 +79,7 @@ void PackedWeights::pack(Index chunk, const float* weights, const float* scale, 
                 std::min(kChunk, geometry_.targets_per_group() - first), factors.begin());
   }
   // A plain convolution's targets are the tensor's lanes, and so mostly lie together in fours.
-  using Four = float __attribute__((vector_size(16), aligned(4), may_alias));
+  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
   const bool in_fours =
       !geometry_.transposed && geometry_.weight_lanes % 4 == 0 && geometry_.targets_per_group() % 4 == 0;
   const auto copy = [&](Range sources, float* rows) {

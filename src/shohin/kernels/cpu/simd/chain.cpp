@@ -114,7 +114,7 @@ HWY_INLINE void run_channel(const ChainCall& call, Index c) {
   const Index gap = (call.rows > 1 ? call.pitch.row : call.pitch.channel) - call.length;  // To the next run.
 
   for (Index row = 0; row < call.rows; ++row) {
-    float* const out = call.out + c * call.out_pitch.channel + row * call.out_pitch.row;
+    float* const out = call.out ? call.out + c * call.out_pitch.channel + row * call.out_pitch.row : nullptr;
     const auto seek = [&](Index at) SHOHIN_INLINE {
       head.at = head.first + row * call.in_pitch.row + at;
       stages.for_each_operand([&](Operand& operand) SHOHIN_INLINE { operand.seek(row * call.pitch.row + at); });
