@@ -27,6 +27,10 @@ shohin_glob(microkernels kernels/cpu/simd/*.cpp)
 shohin_add_microkernels(shohin_inference ${microkernels})
 # This code reads, records and compiles graphs, and has no inner loop. Its size counts for more than its speed.
 target_compile_options(shohin_graphs PRIVATE $<$<CONFIG:Release>:-Os>)
+if(CMAKE_CXX_FLAGS MATCHES sanitize=thread) # The loader would pick a clone before the sanitizer is ready.
+  set_source_files_properties(shohin/model/resizer.cpp shohin/model/frame_fitter.cpp
+                              PROPERTIES COMPILE_DEFINITIONS SHOHIN_NO_CLONES)
+endif()
 # Without fused multiply-adds, every processor resizes and quantises to the same bytes.
 set_source_files_properties(shohin/model/resizer.cpp shohin/kernels/cpu/simd/integers.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -39,7 +39,8 @@ pkg_check_modules(Jpeg REQUIRED IMPORTED_TARGET libjpeg) # To write the kinds th
 target_link_libraries(test_datasets PRIVATE PkgConfig::ImageFormats PkgConfig::Jpeg)
 set_source_files_properties(core/folders_test.cpp cli/stored_test.cpp
                             PROPERTIES COMPILE_DEFINITIONS SHOHIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-set_source_files_properties(cli/limits_test.cpp PROPERTIES COMPILE_DEFINITIONS $<$<CONFIG:Sanitize>:SHOHIN_SANITIZED>)
+set_source_files_properties(cli/limits_test.cpp runtime/allocations.cpp
+                            PROPERTIES COMPILE_DEFINITIONS $<$<CONFIG:Sanitize>:SHOHIN_SANITIZED>)
 target_compile_definitions(test_cli PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>"
                                             SHOHIN_EXAMPLES="$<TARGET_FILE_DIR:classify>")
 add_dependencies(test_cli shohin_cli classify read_meter)

@@ -16,7 +16,7 @@ void note(std::size_t size) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-*): these are the C library's names.
 extern "C" {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef SHOHIN_SANITIZED
 void __sanitizer_malloc_hook(const void*, std::size_t size) { note(size); }
 #else
 void* __libc_malloc(std::size_t);

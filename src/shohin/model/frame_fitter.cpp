@@ -1,5 +1,7 @@
 #include "shohin/model/frame_fitter.h"
 
+#include <omp.h>
+
 #include <algorithm>
 
 namespace shohin {
@@ -52,8 +54,8 @@ std::span<const float> FrameFitter::fit(const Frame& given) {
     fit_band(0);
   } else {
     // With as many threads as the network's, OpenMP keeps its team.
-#pragma omp parallel for num_threads(threads_) schedule(static)
-    for (Index band = 0; band < bands; ++band) fit_band(band);
+#pragma omp parallel num_threads(threads_)  // Clang's `omp for` would allocate.
+    for (Index band = omp_get_thread_num(); band < bands; band += omp_get_num_threads()) fit_band(band);
   }
   return values_;
 }

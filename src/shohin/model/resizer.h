@@ -8,7 +8,7 @@
 #include "shohin/model/preprocessing.h"
 
 /// For a plain loop that the compiler vectorises. The loader picks the copy that the processor runs.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(SHOHIN_NO_CLONES)
 #define SHOHIN_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
 #else
 #define SHOHIN_ALSO_FOR_AVX2

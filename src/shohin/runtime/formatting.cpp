@@ -7,5 +7,6 @@ namespace shohin::runtime {
 
 extern const auto kKeepsFormattingLinked =
     static_cast<std::string (*)(fmt::string_view, fmt::format_args)>(fmt::vformat);
+extern const auto kKeepsWhatClangInlines = static_cast<bool (*)(std::uint32_t)>(fmt::detail::is_printable);
 
 }  // namespace shohin::runtime
