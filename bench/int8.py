@@ -1,7 +1,8 @@
 """Times a model that `shohin quantize` made beside its float original, and beside the peers' int8.
 
-Each peer gets the better of two files: the float model through its own quantiser, calibrated on noise since only the
-time counts, and Shohin's QDQ export. LiteRT reads no ONNX, and takes part where the network has a PyTorch twin.
+Each peer gets the best of three files: the float model through its own quantiser, calibrated on noise since only the
+time counts, and Shohin's QDQ export with unsigned or with signed weights.
+LiteRT reads no ONNX, and takes part where the network has a PyTorch twin.
 """
 
 import argparse
@@ -76,6 +77,20 @@ def with_batch_of_one(folder: Path) -> None:
     onnx.save(model, folder / "net.onnx")
 
 
+def with_signed_weights(source: Path, folder: Path) -> Path:
+    """The peers are quicker with these, though not exact on every processor."""
+    import onnx
+
+    model = onnx.load(source)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.UINT8 and tensor.dims:  # An input's zero point is a scalar.
+            signed = (onnx.numpy_helper.to_array(tensor).astype(int) - 128).astype(np.int8)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(signed, tensor.name))
+    folder.mkdir()
+    onnx.save(model, folder / "net.onnx")
+    return folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("original", type=Path)
@@ -88,14 +103,17 @@ def main() -> None:
     floats, ours = exported(args.original, work / "floats"), exported(args.quantized, work / "ours")
     with_batch_of_one(floats)
     with_batch_of_one(ours)
+    signed = with_signed_weights(ours / "net.onnx", work / "signed")
     size = json.loads(shohin("info", args.original, "--json"))["input"][-1]
     images = list(np.random.default_rng(0).standard_normal((4, 1, 3, size, size), np.float32))
     entries = [
         ("Shohin float32", "Shohin", floats),
         ("Shohin int8", "Shohin", ours),
         ("ONNX Runtime", "ONNX Runtime", ours),
+        ("ONNX Runtime", "ONNX Runtime", signed),
         ("ONNX Runtime", "ONNX Runtime", by_onnx_runtime(floats / "net.onnx", images, work / "ort")),
         ("OpenVINO", "OpenVINO", ours),
+        ("OpenVINO", "OpenVINO", signed),
         ("OpenVINO", "OpenVINO", by_nncf(floats / "net.onnx", images, work / "nncf")),
         *([("LiteRT", "LiteRT", by_litert(args.twin, size))] if args.twin else []),
     ]

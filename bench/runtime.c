@@ -105,7 +105,7 @@ int main(int argc, char** argv) {
          megabytes("VmHWM:") - before);
 
   const shohin_frame fitted = {.pixels = pixels, .width = info->width, .height = info->height};
-  if (info->width * info->height <= kWidth * kHeight) printf("no resizing   %.2f ms\n", median_time(context, &fitted));
+  if (info->width * info->height <= kWidth * kHeight) printf("no resizing   %.4g ms\n", median_time(context, &fitted));
   const char* const names[] = {"rgb", "bgr", "rgba", "bgra", "grey", "nv12", "yuyv"};
   for (frame.format = 0; frame.format <= SHOHIN_YUYV; ++frame.format)
     printf("1080p %-7s %.2f ms\n", names[frame.format], median_time(context, &frame));
