@@ -100,11 +100,13 @@ LatencyProfile fit_profile(const Device& device, std::span<const TimedNetwork> n
     profile.rates[kind] = equations[kind].solve_without_negatives();
     profile.rates[kind].resize(terms_of({StepWork()}, 1)[0].size());
   }
-  // Those weights favour estimates that are too low.
-  double bias = 0;
-  for (const auto& [steps, seconds] : networks) bias += std::log(total(seconds) / profile.estimate(steps));
+  // Those weights favour estimates that are too low, and a busy spell only ever slows a network down. So the middle one
+  // is made right.
+  std::vector<double> ratios;
+  for (const auto& [steps, seconds] : networks) ratios.push_back(total(seconds) / profile.estimate(steps));
+  std::ranges::sort(ratios);
   for (std::vector<double>& rates : profile.rates) {
-    for (double& rate : rates) rate *= std::exp(bias / static_cast<double>(networks.size()));
+    for (double& rate : rates) rate *= ratios[ratios.size() / 2];
   }
   return profile;
 }
