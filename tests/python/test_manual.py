@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from shohin.commands import PROGRAM
 
 ROOT = Path(__file__).parents[2]
