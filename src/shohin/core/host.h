@@ -16,13 +16,16 @@ class MemoryError : public InputError {
 /// A device cannot give that many bytes.
 class ShortageError : public MemoryError {
  public:
-  ShortageError(std::size_t needed, std::size_t available, std::string_view remedy = "a smaller batch, size or network")
-      : MemoryError("this needs {} MB of memory, and {} MB is available; use {}", ((needed - 1) >> 20) + 1,
+  ShortageError(std::size_t needed, std::size_t available, const char* memory = "the machine's memory",
+                std::string_view remedy = "a smaller batch, size or network")
+      : MemoryError("this needs {} MB more of {}, and {} MB is available; use {}", ((needed - 1) >> 20) + 1, memory,
                     available >> 20, remedy),
         needed(needed),
-        available(available) {}
+        available(available),
+        memory(memory) {}
 
   std::size_t needed, available;
+  const char* memory;
 };
 
 int available_cores();

@@ -13,9 +13,10 @@ namespace shohin {
   constexpr Index kLanes = 16;
   const double share = kMargin * static_cast<double>(error.available) / static_cast<double>(error.needed);
   const auto fitting = static_cast<Index>(share * static_cast<double>(batch));
-  if (fitting < 1 || fitting >= batch) throw ShortageError(error.needed, error.available, "a smaller size or network");
-  throw ShortageError(error.needed, error.available,
-                      fmt::format("--batch {}", fitting < kLanes ? fitting : fitting / kLanes * kLanes));
+  const std::string remedy = fitting < 1 || fitting >= batch
+                                 ? "a smaller size or network"
+                                 : fmt::format("--batch {}", fitting < kLanes ? fitting : fitting / kLanes * kLanes);
+  throw ShortageError(error.needed, error.available, error.memory, remedy);
 }
 
 }  // namespace shohin

@@ -68,7 +68,7 @@ Buffer Stream::allocate(std::size_t bytes) const {
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
     forget_last_error();
-    throw ShortageError(bytes, free_gpu_bytes());
+    throw ShortageError(bytes, free_gpu_bytes(), "the GPU's memory");
   }
   check(status, "allocating memory");
   return {static_cast<std::byte*>(memory), [stream = *this](std::byte* unused) {
