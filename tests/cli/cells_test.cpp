@@ -29,6 +29,11 @@ TEST_CASE("a grid's front links to its models, and is rebuilt from a copy withou
   CHECK(again["model"] == "board/models/2@0-0-0.safetensors");
   CHECK(shell.holds("board/fronts/1/front.csv", "../../models/2@0-0-0"));
   CHECK(shell.run("search front board --max-params 10") == 3);
+
+  Json damaged = Json::parse(shell.read("board/trials.json"));
+  damaged["trials"][0]["memory_bytes"] = 1e95;
+  shell.write("board/trials.json", damaged.dump());
+  shell.check_bad_call("search front board", "out of range");
 }
 
 TEST_CASE("a killed search loses no finished trial") {

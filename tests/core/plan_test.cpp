@@ -72,7 +72,7 @@ TEST_CASE("a plan that cannot fit in memory is refused before it takes any") {
   const Tensor x = input("x", {1 << 30});
   Tensors outputs;
   for (int i = 0; i < 4000; ++i) outputs.push_back(x * static_cast<float>(i));
-  check_refused([&] { compile(open_cpu(), outputs); }, "MB of memory");
+  check_refused([&] { compile(open_cpu(), outputs); }, "MB more of the machine's memory");
 }
 
 TEST_CASE("a graph can be recorded again at another batch and size, with the same parameters") {
