@@ -19,7 +19,7 @@ function(shohin_add_microkernels target)
     add_library(${objects} OBJECT ${ARGN})
     target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_include_directories(${objects} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-    target_compile_options(${objects} PRIVATE ${SHOHIN_FLAGS_${isa}} -fno-exceptions
+    target_compile_options(${objects} PRIVATE ${SHOHIN_FLAGS_${isa}} -fno-exceptions -ffunction-sections -fno-tree-vectorize
                            $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
     # Highway would otherwise want AES, which no kernel uses, before it picks a target.
     target_compile_definitions(${objects} PRIVATE SHOHIN_ISA=${isa} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES)

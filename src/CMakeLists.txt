@@ -9,7 +9,8 @@ shohin_glob(loops kernels/cpu/*.cpp devices/*.cpp core/storage.cpp core/random.c
             model/boxes.cpp)
 shohin_glob(graphs core/*.cpp ops/*.cpp model/*.cpp)
 shohin_glob(choices kernels/cpu/*backend.cpp kernels/cpu/convolution_work.cpp kernels/cpu/isa.cpp kernels/cpu/taps.cpp
-            kernels/cpu/tiling.cpp kernels/cpu/sparse_convolution.cpp devices/cpu_device.cpp)
+            kernels/cpu/tiling.cpp kernels/cpu/zero_skipping.cpp kernels/cpu/moves.cpp kernels/cpu/shuffles.cpp
+            kernels/cpu/sparse_convolution.cpp devices/cpu_device.cpp)
 shohin_glob(learning kernels/cpu/training/*.cpp devices/cpu_training.cpp nn/*.cpp nn/detection/*.cpp optim/*.cpp)
 list(REMOVE_ITEM loops ${learning} ${choices})
 list(REMOVE_ITEM graphs ${loops})

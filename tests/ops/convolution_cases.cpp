@@ -46,6 +46,38 @@ Case case_of(const Layer& layer) {
   return c;
 }
 
+/// Three quarters of the input are zeros, and so is as much of the output's gradient, or more.
+Case rectified_case_of(const Layer& layer) {
+  const Case plain = case_of(layer);
+  const auto cut = [](const Array& x) { return ref::map(x, [](double v) { return std::max(v - 0.5, 0.0); }); };
+  const auto masked = [](const Array& g, const Array& y) {
+    return ref::zip(g, y, [](double gradient, double v) { return v > 0 ? gradient : 0; });
+  };
+  Random random(0, plain.name);
+  Case c{"rectified " + plain.name, plain.inputs};
+  const Shape output = plain
+                           .op({input("x", layer.input), input("w", plain.inputs[1].shape),
+                                layer.bias ? input("b", {layer.out_channels}) : Tensor()})
+                           .shape();
+  Array kept(output);
+  for (double& v : kept.values) v = random.integer(0, 3) == 0 ? 1 : 0;
+  c.op = [=](Tensors in) {
+    in[0] = relu(in[0] - 0.5F);
+    return plain.op(in) * constant(output, {kept.values.begin(), kept.values.end()});
+  };
+  c.reference = [=](Arrays in) {
+    in[0] = cut(in[0]);
+    return masked(plain.reference(in), kept);
+  };
+  c.gradients = [=](Arrays in, const Array& g) {
+    in[0] = cut(in[0]);
+    Arrays gradients = plain.gradients(in, masked(g, kept));
+    gradients[0] = masked(gradients[0], in[0]);
+    return gradients;
+  };
+  return c;
+}
+
 /// Every step is a power of two, so floats hold each result exactly.
 Case int8_case_of(const Layer& layer, std::optional<kernels::ByteGrid> grid) {
   const Case plain = case_of(layer);
@@ -169,6 +201,14 @@ Cases int8_convolution_cases() {
 Cases convolution_cases() {
   Cases cases;
   for (const Layer& layer : all_layers()) cases.push_back(case_of(layer));
+  // Wide enough to skip zeros: with several panels, depths and tiles, ragged ends, and phases without taps.
+  for (const Layer& layer : std::vector<Layer>{{{1, 200, 7, 7}, 150, 1, {}, false, true},
+                                               {{16, 130, 3, 4}, 131, 1, {}},
+                                               {{1, 70, 15, 19}, 100, 1, {}},
+                                               {{2, 40, 7, 9}, 115, 3, {.stride = 2, .padding = 1}},
+                                               {{3, 90, 3, 3}, 97, 2, {.stride = 3}, true, true},
+                                               {{4, 96, 2, 5}, 96, {1, 5}, {.padding = {0, 2}}}})
+    cases.push_back(rectified_case_of(layer));
   for (const bool transposed : {false, true}) {
     const Layer layer{{2, 6, 5, 7}, 10, 3, {.stride = 2, .padding = 1, .groups = 2}, transposed, true};
     cases.insert(cases.end(), {int8_case_of(layer, {{1.0F / 64, 90}}), int8_case_of(layer, std::nullopt)});

@@ -76,6 +76,11 @@ class TrainingBackend {
   virtual KernelPtr prepare(const Assignment&) const = 0;
   virtual KernelPtr prepare(const Update&) const = 0;
   virtual KernelPtr prepare(const MatrixProduct&) const = 0;
+
+  /// Whether to convolve again in the backward pass, and not keep the result until then.
+  virtual bool recomputes(const ConvolutionGeometry&) const { return false; }
+  /// Whether, behind a ReLU, the weight gradient should have a pass of its own with the layer's input as its source.
+  virtual bool gains_from_zero_inputs(const ConvolutionGeometry&) const { return false; }
 };
 
 }  // namespace shohin::kernels

@@ -52,6 +52,10 @@ inline bool is_pointwise(const ConvolutionGeometry& g) {
   return is_identity(g.y) && is_identity(g.x);
 }
 
+inline bool is_depthwise(const ConvolutionGeometry& g) {
+  return g.groups == g.fine_channels && g.groups == g.coarse_channels;
+}
+
 /// Rearranges weights into the order in which the back end reads them for this geometry.
 struct WeightPacking {
   ConvolutionGeometry geometry;

@@ -34,6 +34,12 @@ Geometry on_device(Geometry g, const Device& device) {
   return g;
 }
 
+bool is_rectified(const Tensor& t) {
+  const Node& node = t.node();
+  if (node.op && node.op->traits().role == Traits::Role::concat) return std::ranges::all_of(node.inputs, is_rectified);
+  return node.op && (node.op->name() == "relu" || node.op->name() == "relu6");
+}
+
 /// A node of its own, so that weights which do not change are packed once. Its second input, a scale, may be absent.
 class PackWeights final : public Op {
  public:
@@ -75,6 +81,13 @@ class Convolve final : public Op {
     const Tensors& packing = y.node().inputs[kPacked].node().inputs;
     return packing[1] ? Tensor()
                       : make(op->geometry_, y.node().inputs[kSource], packing[0], {}, device, scale, op->pattern_)[0];
+  }
+
+  /// `y`, or a second computation of it if that is better than keeping the first.
+  static Tensor for_gradient(const Tensor& y, const Device& device) {
+    const auto* op = y ? dynamic_cast<const Convolve*>(y.node().op.get()) : nullptr;
+    if (!op || op->correlates_ || !device.training_backend().recomputes(op->geometry_)) return y;
+    return named(record(y.node().op, y.node().inputs), y.node().name);
   }
 
   std::string_view name() const override {
@@ -125,9 +138,18 @@ class ConvolutionGradient final : public Op {
   }
 
   Tensors expand(const Tensors& in, Expansion& expansion) const override {
-    // The weight gradient alone may pad either side. It is a first layer's, whose input has few channels.
-    if (!in[kWeight]) return Convolve::make(forward_, in[kX], {}, in[kGradient], expansion.device());
-    return Convolve::make(reversed(forward_), in[kGradient], in[kWeight], in[kX], expansion.device());
+    const Device& device = expansion.device();
+    const Tensor x = Convolve::for_gradient(in[kX], device);
+    const auto backwards = [&](const Tensor& companion) {
+      return Convolve::make(reversed(forward_), in[kGradient], in[kWeight], companion, device);
+    };
+    // The weight gradient alone may pad either side. A first layer's input has few channels, and a ReLU's many zeros.
+    const auto forwards = [&] { return Convolve::make(forward_, x, {}, in[kGradient], device)[0]; };
+    if (!in[kWeight]) return {forwards()};
+    if (!x || !is_rectified(x) || !device.training_backend().gains_from_zero_inputs(on_device(forward_, device)))
+      return backwards(x);
+    const Tensor weight_gradient = forwards();  // First, because the other may overwrite the input.
+    return {backwards({})[0], weight_gradient};
   }
 
  private:

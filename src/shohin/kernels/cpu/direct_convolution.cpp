@@ -1,6 +1,7 @@
 #include "shohin/kernels/cpu/direct_convolution.h"
 
 #include "shohin/kernels/cpu/simple_chain.h"
+#include "shohin/kernels/cpu/zero_skipping.h"
 
 namespace shohin::kernels::cpu {
 namespace {
@@ -33,7 +34,7 @@ class DirectConvolution::Task {
         partials = job_.sink_.open_slot(share_.memory.shared, share_.slot, targets);
         if (work_.correlates && !tiling_.outer_products) clear_gradient(unit.groups);
       }
-      if (work_.correlates) load_companion(unit);
+      if (work_.correlates) job_.companion_tiles_.load(unit.origin, targets, companion_);
       for_each_block({0, work_.sources}, tiling_.source_block, [&](Range sources) { accumulate(unit, sources); });
       if (work_.multiplies && !tiling_.writes_in_place) {
         job_.sink_tiles_.store(unit.origin, targets, at(job_.scratch_.targets), at(job_.temporary_), partials);
@@ -83,6 +84,7 @@ class DirectConvolution::Task {
     call.chunk_pitch = job_.packing_.chunk_pitch();
     call.width = job_.packing_.width();
     call.lookahead = job_.prefetches_ ? &lookahead_ : nullptr;
+    call.cached_floats = job_.cached_floats_;
     return call;
   }
 
@@ -91,11 +93,15 @@ class DirectConvolution::Task {
            phase * round_up(share_.targets.size(), kChunk) * tiling_.vectors * job_.simd_.lanes;
   }
 
-  void load_companion(const Unit& unit) {
-    job_.companion_tiles_.load(unit.origin, targets_of(unit.groups), companion_);
+  /// What waits for a tile's first sources, because it depends on how many of them are zero.
+  void begin_products(ProductCall call, Index sources) {
+    const Phase& sample = job_.phases_.front();
+    call.offsets = sample.offsets.data();
+    call.depth = sources * sample.taps;
+    skips_ = job_.densest_ > 0 && job_.simd_.share_of_nonzeros(call) < job_.densest_;
     if (!tiling_.outer_products) return;
     for (Index p = 0; const Phase& phase : job_.phases_) {
-      if (phase.taps > 0) job_.training_->transpose(product(unit), companion_.grid + phase.place, transposed(p));
+      if (phase.taps > 0) job_.training_->transpose(call, companion_.grid + phase.place, transposed(p), skips_);
       ++p;
     }
   }
@@ -106,22 +112,30 @@ class DirectConvolution::Task {
                          (unit.groups.last - 1) * work_.sources + sources.last};
     ProductCall call = product(unit);
     call.source = job_.stage(unit.origin, channels, sources_);
+    if (sources.first == 0) begin_products(call, sources.size());
     for (Index p = 0; const Phase& phase : job_.phases_) {
       call.offsets = phase.offsets.data();
       call.depth = sources.size() * phase.taps;
       const Index weights = job_.chunk_at(unit.groups.first, share_.targets.first) + phase.weights +
                             sources.first * phase.taps * call.width;
-      if (work_.multiplies) multiply(call, unit, sources, phase, job_.weights_ + weights);
+      if (work_.multiplies) multiply(call, unit, sources, p, job_.weights_ + weights);
       if (work_.correlates) correlate(call, unit, p, share_.gradient + weights);
       ++p;
     }
   }
 
-  void multiply(ProductCall call, const Unit& unit, Range sources, const Phase& phase, const float* weights) const {
-    Outlet outlet{at(job_.scratch_.targets) + phase.place};
+  void multiply(ProductCall call, const Unit& unit, Range sources, Index phase, const float* weights) const {
+    Outlet outlet{at(job_.scratch_.targets) + job_.phases_[phase].place};
     if (tiling_.writes_in_place) {
       call.tile_pitch = job_.sink_.run();
       outlet = job_.in_place(job_.outlet_, unit.origin, targets_of(unit.groups));
+    }
+    if (skips_) {
+      const Turned sums{at(job_.scratch_.turned) + phase * ceil_div(call.targets, kChunk) * job_.turned_pitch_,
+                        job_.turned_pitch_};
+      job_.simd_.multiply_nonzeros(call, weights, sums, sources.first > 0);
+      if (sources.last == work_.sources) job_.simd_.write_turned(call, sums, outlet);
+      return;
     }
     if (sources.first > 0) outlet = {outlet.data, nullptr, outlet.data, outlet.clamp};
     if (sources.last < work_.sources) outlet.clamp = {};
@@ -138,7 +152,8 @@ class DirectConvolution::Task {
 
   void correlate(ProductCall call, const Unit& unit, Index phase, float* gradient) const {
     if (tiling_.outer_products) {
-      return job_.training_->correlate_transposed(call, gradient, transposed(phase), unit.tile > share_.tiles.first);
+      const auto product = skips_ ? job_.training_->correlate_nonzeros : job_.training_->correlate_transposed;
+      return product(call, gradient, transposed(phase), unit.tile > share_.tiles.first);
     }
     const float* const companion = companion_.grid + job_.phases_[phase].place;
     for (Index g = 0; g < unit.groups.size(); ++g, call.source += call.source_pitch) {
@@ -153,6 +168,7 @@ class DirectConvolution::Task {
   TileTransfer::Staging sources_, companion_;
   LookaheadList upcoming_;
   Lookahead lookahead_{};
+  bool skips_ = false;  // The zeros of the current tile.
 };
 
 DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicrokernels* training,
@@ -160,7 +176,9 @@ DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicro
     : TiledConvolution(machine, training, all),
       outlet_(simplify(all.convolution.sink).value_or(Outlet{})),
       prefetches_(work_.groups * (work_.sources * source_.run() + work_.targets * sink_.run()) > kCachedFloats),
-      phases_(list_phases()) {
+      phases_(list_phases()),
+      cached_floats_(cached_weights(machine.threads)),
+      turned_pitch_((tiling_.vectors * simd_.lanes + 1) * kChunk) {
   const Index chunks = ceil_div(ceil_div(work_.targets, kChunk), tiling_.target_parts);
   const Index targets =
       tiling_.outer_products ? chunks * kChunk : tiling_.group_block * std::min(work_.targets, chunks * kChunk);
@@ -169,6 +187,8 @@ DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicro
   scratch_.targets = reserve(work_.multiplies && !tiling_.writes_in_place ? grid : 0);
   scratch_.companion = reserve(work_.correlates ? grid : 0);
   scratch_.transposed = reserve(tiling_.outer_products ? grid : 0);
+  densest_ = densest_worth_skipping(simd_, work_, std::min(work_.targets, targets), length_at({}));
+  scratch_.turned = reserve(work_.multiplies && densest_ > 0 ? work_.target_phases() * chunks * turned_pitch_ : 0);
 }
 
 void DirectConvolution::run_share(const Share& share) const { Task(*this, share).run(); }

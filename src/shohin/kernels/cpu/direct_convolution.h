@@ -19,7 +19,7 @@ class DirectConvolution final : public TiledConvolution {
 
   /// Offsets into a task's scratch memory.
   struct Scratch {
-    Index sources, targets, companion, transposed;
+    Index sources, targets, companion, transposed, turned;
   };
 
   void run_share(const Share&) const override;
@@ -27,6 +27,8 @@ class DirectConvolution final : public TiledConvolution {
   Outlet outlet_;  // If the tiling writes in place.
   bool prefetches_;
   std::vector<Phase> phases_;
+  Index cached_floats_, turned_pitch_;
+  float densest_ = 0;  // A tile with a smaller share of sources that are not zero skips the others.
   Scratch scratch_{};
 };
 

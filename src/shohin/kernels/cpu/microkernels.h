@@ -139,6 +139,14 @@ struct ProductCall {
   Index source_pitch;  // Between groups.
   Index tile_pitch, chunk_pitch, width;
   Lookahead* lookahead;  // May be null.
+  Index cached_floats;   // What the first-level cache holds, for the products that skip zeros.
+};
+
+/// A tile with its targets in the lanes: target c of float i lies at `c / kChunk * pitch + i * kChunk + c % kChunk`.
+/// It has room for whole vectors of floats.
+struct Turned {
+  float* data;
+  Index pitch;
 };
 
 inline constexpr int kBandRows = 8;
@@ -258,11 +266,17 @@ struct IntegerMicrokernels;
 struct Microkernels {
   int lanes;         // Floats in a vector.
   int tile_vectors;  // The width of `multiply`'s register tile.
+  int panel_chunks;  // The most that `multiply_nonzeros` keeps in registers. Zero if the set does without it.
 
   /// The longest first. They cover each single function, and end with the empty sequence.
   const ChainLoop* (*chain_loops)();
   void (*gather)(const GatherCall&);
   void (*multiply)(const ProductCall&, const float* weights, const Outlet&);
+  /// In a sample of the sources.
+  float (*share_of_nonzeros)(const ProductCall&);
+  /// As `multiply`, without the sources that are zero. Unless it `accumulates`, it overwrites the sums.
+  void (*multiply_nonzeros)(const ProductCall&, const float* weights, Turned sums, bool accumulates);
+  void (*write_turned)(const ProductCall&, Turned sums, const Outlet&);
   /// For groups of one target each, which `targets` counts.
   void (*multiply_depthwise)(const ProductCall&, const float* weights, const Outlet&);
   void (*convolve_strips)(const StripCall&);
@@ -288,8 +302,11 @@ struct TrainingMicrokernels {
   /// As outer products, which need no sums across lanes. `tile` comes from `transpose`.
   /// Unless it `accumulates`, it overwrites the weights.
   void (*correlate_transposed)(const ProductCall&, float* weights, const float* tile, bool accumulates);
-  /// Moves a tile's channels into the lanes. It reads whole vectors' worth of channels.
-  void (*transpose)(const ProductCall&, const float* tile, float* transposed);
+  /// The same without the sources that are zero. `tile` comes from `transpose`, in panels of kChunk.
+  void (*correlate_nonzeros)(const ProductCall&, float* weights, const float* tile, bool accumulates);
+  /// Moves a tile's channels into the lanes, as [panel][float][channel of the panel], with the register tile's width
+  /// or kChunk. It reads whole vectors' worth of channels.
+  void (*transpose)(const ProductCall&, const float* tile, float* transposed, bool in_chunks);
   void (*stream_depthwise)(const DepthwiseCall&);
   void (*stream_pointwise)(const PointwiseCall&);
   void (*transform_companion)(const TransformCall&);

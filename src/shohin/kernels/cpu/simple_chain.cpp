@@ -51,10 +51,9 @@ std::optional<Outlet> simplify(const Sink& sink) {
 }
 
 bool is_simple_depthwise(const Convolution& c) {
-  const ConvolutionGeometry& g = c.geometry;
   const auto inlet = simplify(c.source);
-  return g.groups == g.fine_channels && g.groups == g.coarse_channels && inlet && !inlet->scale && !inlet->shift &&
-         inlet->clamp.bounds < 2 && simplify(c.sink);
+  return is_depthwise(c.geometry) && inlet && !inlet->scale && !inlet->shift && inlet->clamp.bounds < 2 &&
+         simplify(c.sink);
 }
 
 }  // namespace shohin::kernels::cpu

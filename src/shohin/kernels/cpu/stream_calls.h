@@ -104,7 +104,8 @@ struct PointwiseCall {
   Index width;
   float* results;
   const float* companions;  // May be null.
-  float* totals;            // [tile of sources][kTotals], which begin with [source][target].
+  Index result_pitch, companion_pitch;
+  float* totals;  // [tile of sources][kTotals], which begin with [source][target].
   Pacer* pacer;
 };
 

@@ -94,7 +94,7 @@ class WinogradConvolution::Task {
     float* const sums = at(job_.scratch_.targets) + point * out.point_pitch;
     float* const transposed = at(job_.scratch_.transposed);
     if (work_.correlates)
-      job_.training_->transpose(call, at(job_.scratch_.companion) + point * out.point_pitch, transposed);
+      job_.training_->transpose(call, at(job_.scratch_.companion) + point * out.point_pitch, transposed, false);
     for_each_block({0, work_.sources}, job_.tiling_.source_block, [&](Range sources) {
       call.source = at(job_.scratch_.sources) + point * in.point_pitch + sources.first * in.channel_pitch;
       call.depth = sources.size();

@@ -151,7 +151,7 @@ void record_tiles(Recorder& recorder, const Convolution& c, const Window& w) {
 }  // namespace
 
 void record(Recorder& recorder, const Convolution& c) {
-  if (is_depthwise(c.geometry)) return record_depthwise(recorder, {c});
+  if (suits_depthwise(c.geometry)) return record_depthwise(recorder, {c});
   const Window w(c.geometry);
   if (!has_vectors(w, {c})) return record_tiles<ConvolutionTile<4>, false>(recorder, c, w);
   // A taller tile stages the sources less often, but is no use if it is half empty or leaves multiprocessors idle.

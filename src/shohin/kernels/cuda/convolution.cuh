@@ -23,7 +23,7 @@ struct Packing {
 void record_unpacking(Recorder&, const ConvolutionGeometry&, const float* partials, Index slots, float* gradient);
 
 /// Whether it has one channel a group, and a window that fits in shared memory.
-bool is_depthwise(const ConvolutionGeometry&);
+bool suits_depthwise(const ConvolutionGeometry&);
 
 /// The convolution if it has packed weights, and their gradient if it has a place for that.
 void record_depthwise(Recorder&, const ConvolutionGradient&);

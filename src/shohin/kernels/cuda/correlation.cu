@@ -155,7 +155,7 @@ void record_correlation(Recorder& recorder, const ConvolutionGradient& g) {
 }  // namespace
 
 void record(Recorder& recorder, const ConvolutionGradient& g) {
-  if (is_depthwise(g.convolution.geometry)) return record_depthwise(recorder, g);
+  if (suits_depthwise(g.convolution.geometry)) return record_depthwise(recorder, g);
   record_correlation(recorder, g);  // First, in case the convolution writes over the companion.
   if (g.convolution.packed) record(recorder, g.convolution);
 }

@@ -185,9 +185,8 @@ __global__ void __launch_bounds__(kMaxThreads, kVector ? 3 : 2)
 
 }  // namespace
 
-bool is_depthwise(const ConvolutionGeometry& g) {
-  return g.sources_per_group() == 1 && g.targets_per_group() == 1 && g.taps() <= kMaxTaps &&
-         TileShape{kFewestImages, 1, 1}.fits(Window(g));
+bool suits_depthwise(const ConvolutionGeometry& g) {
+  return is_depthwise(g) && g.taps() <= kMaxTaps && TileShape{kFewestImages, 1, 1}.fits(Window(g));
 }
 
 void record_depthwise(Recorder& recorder, const ConvolutionGradient& g) {

@@ -81,8 +81,8 @@ SHOHIN_DEVICE void compute(const UnpackingTask& u, int i) {
 
 Packing::Packing(const ConvolutionGeometry& g)
     : taps(g.taps()),
-      sources(is_depthwise(g) ? 1 : round_up(g.sources_per_group(), 4)),
-      targets(is_depthwise(g) ? 1 : round_up(g.targets_per_group(), 4)),
+      sources(suits_depthwise(g) ? 1 : round_up(g.sources_per_group(), 4)),
+      targets(suits_depthwise(g) ? 1 : round_up(g.targets_per_group(), 4)),
       size(narrow(g.groups * g.taps() * sources.value() * targets.value())) {}
 
 Index packed_size(const ConvolutionGeometry& geometry) { return Packing(geometry).size; }

@@ -151,6 +151,9 @@ void run_chain(const ChainCall& arguments) {
 template <Function... Fs>
 constexpr ChainLoop kLoop{{Fs...}, sizeof...(Fs), run_chain<Fs...>};  // NOLINT(modernize-avoid-c-style-cast)
 
+template <int... Each>
+constexpr ChainLoop kSingleLoops[] = {kLoop<Function{Each}>..., kLoop<>};
+
 // The sequences are the gradient of an activation with what follows it, and residual sums.
 template <int... Each>
 constexpr ChainLoop kLoops[] = {kLoop<relu_slope, add, correlate>,
@@ -169,7 +172,11 @@ constexpr ChainLoop kLoops[] = {kLoop<relu_slope, add, correlate>,
 
 const ChainLoop* chain_loops() {
   return []<int... Each>(std::integer_sequence<int, Each...>) {
-    return kLoops<Each...>;
+    if constexpr (kIsLastResort) {
+      return kSingleLoops<Each...>;
+    } else {
+      return kLoops<Each...>;
+    }
   }(std::make_integer_sequence<int, static_cast<int>(correlate) + 1>());
 }
 

@@ -1,5 +1,6 @@
 // The product behind every convolution: weights are broadcast, and pixels or images fill the lanes.
 #include "shohin/kernels/cpu/simd/outlet.h"
+#include "shohin/kernels/cpu/simd/turned.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
@@ -114,8 +115,7 @@ HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outl
     const Index count = HWY_MIN(kVectors * kLanes, call.targets - target);
     const float* columns[kVectors];
     SHOHIN_UNROLL for (Index j = 0; j < kVectors; ++j) {
-      const Index c = target + (j * kLanes < count ? j * kLanes : 0);
-      columns[j] = weights + c / kChunk * call.chunk_pitch + c % kChunk;
+      columns[j] = weights + turned_column(target + (j * kLanes < count ? j * kLanes : 0), call.chunk_pitch);
     }
     Tile<Pixels, kVectors> tile({}, 0);
     for (Index k = 0; k < call.depth; ++k) {

@@ -20,7 +20,7 @@ struct StripSums {
     SHOHIN_UNROLL for (int i = 0; i < (kBandRows - 1) * Stride + Height; ++i, row += call.source_row_pitch) {
       if (HWY_UNLIKELY(i >= band.last)) break;
       if (i < Height - 1 && i < band.first) continue;
-      const Vector v = prepare(load_every<Step>(row));
+      const Vector v = in_register(prepare(load_every<Step>(row)));
       SHOHIN_UNROLL for (int k = 0; k < Height; ++k) {
         const int r = (i - k) / Stride;
         if (i >= k && (i - k) % Stride == 0 && r < kBandRows) sums[r] = hn::MulAdd(taps[k], v, sums[r]);
@@ -104,7 +104,7 @@ void convolve_strips(const StripCall& call) {
         constexpr int kHeight = 2 * decltype(half)::value + 1;
         constexpr int kStride = decltype(stride)::value;
         // Only the commonest shapes are worth a second copy, without the floor.
-        constexpr bool kAlwaysFloors = kHeight > 3 || kStride != step();
+        constexpr bool kAlwaysFloors = kIsLastResort || kHeight > 3 || kStride != step();
         floors ? run_strips<kHeight, kStride, step(), true>(call)
                : run_strips<kHeight, kStride, step(), kAlwaysFloors>(call);
       });

@@ -23,11 +23,21 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr Index kLanes = hn::MaxLanes(kTag);
 inline constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || kLanes == 16;
+/// Few processors run this set and every runtime carries it, so it has no second loops for common cases.
+inline constexpr bool kIsLastResort = HWY_ARCH_X86 && kLanes == 4;
 
 HWY_INLINE Vector load(const float* p) { return hn::LoadU(kTag, p); }
 HWY_INLINE void store(Vector v, float* p) { hn::StoreU(v, kTag, p); }
 HWY_INLINE Vector splat(float x) { return hn::Set(kTag, x); }
 HWY_INLINE float total(Vector v) { return hn::GetLane(hn::SumOfLanes(kTag, v)); }
+
+/// For a vector with several uses. GCC would load it again for each, and the loads would set the pace.
+HWY_INLINE Vector in_register(Vector v) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
 
 // These two keep a NaN in `v`, so that a diverged run is noticed. Highway's would drop it on Arm.
 template <class V>
@@ -137,10 +147,15 @@ HWY_INLINE void look_ahead(Lookahead* lookahead, Index products) {
 // four-cycle multiply-add on two pipes and leaves room for a row of operands.
 inline constexpr int kTileRows = 6;
 inline constexpr int kTileVectors = kHas32Registers ? 4 : 2;
+// The products that skip zeros have a register for each vector of targets, and one for each chunk's address.
+inline constexpr int kPanelChunks = kLanes == 16 ? 9 : 12 * kLanes / kChunk;
 
 const ChainLoop* chain_loops();
 void gather(const GatherCall&);
 void multiply(const ProductCall&, const float* weights, const Outlet&);
+float share_of_nonzeros(const ProductCall&);
+void multiply_nonzeros(const ProductCall&, const float* weights, Turned sums, bool accumulates);
+void write_turned(const ProductCall&, Turned sums, const Outlet&);
 void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
 void convolve_strips(const StripCall&);
 void convolve_flat(const FlatCall&);

@@ -7,6 +7,7 @@
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/training/depthwise_stream.h"
 #include "shohin/kernels/cpu/training/pointwise_stream.h"
+#include "shohin/kernels/cpu/zero_skipping.h"
 
 namespace shohin::kernels::cpu {
 namespace {
@@ -82,6 +83,16 @@ class CpuTrainingBackend final : public TrainingBackend {
     return std::make_shared<LoopJob>(
         machine_, p.n, p.m * p.n * p.k / machine_.simd.lanes, [p](Range columns) { multiply_columns(p, columns); },
         ceil_div(p.n, machine_.threads));
+  }
+
+  /// A depthwise layer costs about as much as fetching its result from memory, where those of this size end up.
+  bool recomputes(const ConvolutionGeometry& g) const override {
+    constexpr Index kFewestFloats = Index{128} * 1024;
+    return is_depthwise(g) && g.lanes == machine_.simd.lanes && g.macs() / g.taps() >= kFewestFloats;
+  }
+
+  bool gains_from_zero_inputs(const ConvolutionGeometry& g) const override {
+    return skipping_pays_well(machine_.simd, g);
   }
 
  private:

@@ -75,9 +75,9 @@ bool DepthwiseStream::suits(const Microkernels& simd, const ConvolutionGradient&
   constexpr Index kLargestRing = Index{1} << 22;  // Floats.
   const Axis x{{g.x, g.transposed}};
   const Index row = (x.sources() + 2 * x.source_step() * Call::kMostCells) * g.lanes;
-  return row <= kLargestRing / ((g.y.kernel - 1) * g.y.dilation + 1) && g.lanes == simd.lanes &&
-         g.groups == g.fine_channels && g.groups == g.coarse_channels && is_short(all.convolution.source, false) &&
-         is_short(all.companion, false) && is_short(all.convolution.sink.stages, true);
+  return row <= kLargestRing / ((g.y.kernel - 1) * g.y.dilation + 1) && g.lanes == simd.lanes && is_depthwise(g) &&
+         is_short(all.convolution.source, false) && is_short(all.companion, false) &&
+         is_short(all.convolution.sink.stages, true);
 }
 
 DepthwiseStream::DepthwiseStream(const Machine& machine, const TrainingMicrokernels& training,

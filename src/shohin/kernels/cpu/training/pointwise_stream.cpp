@@ -1,5 +1,7 @@
 #include "shohin/kernels/cpu/training/pointwise_stream.h"
 
+#include "shohin/kernels/cpu/zero_skipping.h"
+
 namespace shohin::kernels::cpu {
 namespace {
 
@@ -21,6 +23,9 @@ bool PointwiseStream::suits(const Machine& machine, const ConvolutionGradient& a
   const Index block = Call::kVectors * machine.simd.lanes;
   const Index blocks = ceil_div(work.target_run(), block);
   const bool shares_evenly = 5 * work.target_run() >= 4 * block * round_up(blocks, machine.threads);
+  const Function last = all.convolution.source.back().function;
+  if ((last == Function::relu || last == Function::relu6) && skipping_pays_well(machine.simd, all.convolution.geometry))
+    return false;
   return work.pointwise && work.groups == 1 && all.convolution.geometry.batch > 1 && shares_evenly &&
          work.sources * (block + work.passes() * work.targets) <= kMostFloats;
 }
@@ -76,12 +81,7 @@ void PointwiseStream::run_share(const Share& share) const {
   // A copy pays if several tiles of targets then find it in the first-level cache.
   const bool reads_in_place = source_.plain_source() && !work_.correlates && work_.sources >= 3 * work_.targets;
   Pacer pacer{.period = period_};
-  Call call{.sources = at(scratch_.sources),
-            .depth = work_.sources,
-            .width = packing_.width(),
-            .results = at(scratch_.results),
-            .companions = work_.correlates ? at(scratch_.companions) : nullptr,
-            .pacer = &pacer};
+  Call call{.sources = at(scratch_.sources), .depth = work_.sources, .width = packing_.width(), .pacer = &pacer};
   for_each_block(
       {share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_, [&](Range block) {
         if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
@@ -100,9 +100,20 @@ void PointwiseStream::run_share(const Share& share) const {
           call.targets = targets.size();
           if (work_.multiplies)
             call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
-          if (work_.correlates) companion_.fill(box, at(scratch_.companions), {pitch_});
+          // So few rows stay in the first-level cache wherever they lie.
+          const Index offset = targets.first * sink_.run() + block.first;
+          const bool is_whole = block.size() == block_;
+          const bool companion_in_place = is_whole && companion_.plain_source();
+          const bool writes_in_place = is_whole && sink_.plain_destination();
+          if (work_.correlates) {
+            call.companions = companion_in_place ? companion_.plain_source() + offset : at(scratch_.companions);
+            call.companion_pitch = companion_in_place ? sink_.run() : pitch_;
+            if (!companion_in_place) companion_.fill(box, at(scratch_.companions), {pitch_});
+          }
+          call.results = writes_in_place ? sink_.plain_destination() + offset : at(scratch_.results);
+          call.result_pitch = writes_in_place ? sink_.run() : pitch_;
           training_->stream_pointwise(call);
-          if (work_.multiplies) sink_.drain(box, call.results, {pitch_}, partials);
+          if (work_.multiplies && !writes_in_place) sink_.drain(box, call.results, {pitch_}, partials);
           call.totals += totals_pitch_;
         }
       });

@@ -1,6 +1,7 @@
 // The weight gradient's product, in two forms: dot products for narrow layers, outer products for wide ones.
 #include "shohin/kernels/cpu/simd/lane_sums.h"
 #include "shohin/kernels/cpu/simd/training/loops.h"
+#include "shohin/kernels/cpu/simd/turned.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 namespace {
@@ -27,7 +28,7 @@ HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, con
       Vector inputs[Rows];
       SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) inputs[r] = load(sources[r] + position);
       SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) {
-        const Vector other = load(tile + c * pitch);
+        const Vector other = in_register(load(tile + c * pitch));
         SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
           sums[r * Columns + c] = hn::MulAdd(inputs[r], other, sums[r * Columns + c]);
         }
@@ -36,7 +37,7 @@ HWY_NOINLINE void dot_tile(const ProductCall& call, Index k, float* weights, con
       Vector others[Columns];
       SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) others[c] = load(tile + c * pitch);
       SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) {
-        const Vector input = load(sources[r] + position);
+        const Vector input = in_register(load(sources[r] + position));
         SHOHIN_UNROLL for (int c = 0; c < Columns; ++c) {
           sums[r * Columns + c] = hn::MulAdd(input, others[c], sums[r * Columns + c]);
         }
@@ -77,8 +78,7 @@ HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, flo
   float* const rows = weights + k * kChunk;
   float* columns[N];
   SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
-    const Index c = target + j * kLanes;
-    columns[j] = rows + c / kChunk * call.chunk_pitch + c % kChunk;
+    columns[j] = rows + turned_column(target + j * kLanes, call.chunk_pitch);
     SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) __builtin_prefetch(columns[j] + r * kChunk, 1);
   }
   for (Index v = 0; v < vectors; ++v) {
@@ -105,34 +105,22 @@ HWY_INLINE Index panel_vectors(const ProductCall& call, Index target) {
   return HWY_MIN(kTileVectors, (call.targets - target + kLanes - 1) / kLanes);
 }
 
-/// Transposes a square of vectors. Each round moves one bit of the lane's index into the vector's.
-HWY_INLINE void transpose_square(Vector* v) {
-  SHOHIN_UNROLL for (Index round = 1; round < kLanes; round *= 2) {
-    Vector next[kLanes];
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes / 2; ++i) {
-      next[i] = hn::ConcatEven(kTag, v[2 * i + 1], v[2 * i]);
-      next[i + kLanes / 2] = hn::ConcatOdd(kTag, v[2 * i + 1], v[2 * i]);
-    }
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) v[i] = next[i];
-  }
-}
-
 }  // namespace
 
 void correlate(const ProductCall& call, float* weights, const float* tile) {
   if (call.targets == 1) return dot_column<kSingleColumnRows, 1>(call, weights, tile);
   for (Index c = 0; c < call.targets; c += kDotColumns) {
-    float* column = weights + c / kChunk * call.chunk_pitch + c % kChunk;
+    float* column = weights + turned_column(c, call.chunk_pitch);
     with_constant<kDotColumns>(HWY_MIN(kDotColumns, call.targets - c), [&](auto columns) {
       dot_column<kDotRows, columns()>(call, column, tile + c * call.tile_pitch);
     });
   }
 }
 
-void transpose(const ProductCall& call, const float* tile, float* transposed) {
+void transpose(const ProductCall& call, const float* tile, float* transposed, bool in_chunks) {
   const Index vectors = vectors_in(call.length);
-  for (Index target = 0; target < call.targets; target += kTileVectors * kLanes) {
-    const Index n = panel_vectors(call, target);
+  for (Index target = 0, n = 0; target < call.targets; target += n * kLanes) {
+    n = in_chunks ? kChunk / kLanes : panel_vectors(call, target);
     float* panel = transposed + target * vectors * kLanes;
     for (Index j = 0; j < n; ++j) {
       const float* rows = tile + (target + j * kLanes) * call.tile_pitch;
@@ -156,6 +144,31 @@ void correlate_transposed(const ProductCall& call, float* weights, const float* 
         });
       }
     });
+  }
+}
+
+void correlate_nonzeros(const ProductCall& call, float* weights, const float* tile, bool accumulates) {
+  const Index vectors = vectors_in(call.length);
+  Factors rows;
+  for (Index first = 0, count = 0; first < vectors; first += count) {
+    count = even_piece(vectors - first, marked_depth(call) / kLanes);
+    rows.depth = count * kLanes;
+    for (Index k = 0; k < call.depth; k += rows.rows) {
+      rows.rows = even_piece(call.depth - k, Factors::kMostRows);
+      for (Index row = 0; row < rows.rows; row += kLanes) {
+        for (Index v = 0; v < count; ++v) {
+          Vector square[kLanes];
+          SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) square[i] =
+              load(call.source + call.offsets[HWY_MIN(k + row + i, call.depth - 1)] + call.positions[first + v]);
+          transpose_square(square);
+          SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) store(square[i], rows.at(row, v * kLanes + i));
+        }
+      }
+      add_marked(rows,
+                 {tile + first * kLanes * kChunk, weights + k * kChunk, vectors * kLanes * kChunk, call.chunk_pitch,
+                  accumulates || first > 0},
+                 call);
+    }
   }
 }
 

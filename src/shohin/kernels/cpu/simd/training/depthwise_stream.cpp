@@ -43,7 +43,7 @@ struct Cells {
       if constexpr (Correlates) gradients[t] = load(taps[t].gradient);
     }
     for_each_step<N + Width - 1>(source, step, [&](int i, const float* at) SHOHIN_INLINE {
-      const Vector v = load(at);
+      const Vector v = in_register(load(at));
       SHOHIN_UNROLL for (int t = 0; t < Width; ++t) {
         if (i < t || i - t >= N) continue;
         sums[i - t] = hn::MulAdd(weights[t], v, sums[i - t]);

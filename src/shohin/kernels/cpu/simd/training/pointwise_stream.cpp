@@ -42,7 +42,7 @@ HWY_NOINLINE void run_targets(const Call& arguments) {
   for (Index k = 0; call.companions && k < call.depth; k += kTileVectors) {
     accumulate<Targets>(
         sums, Call::kVectors, pacer,
-        [&](Index v, int r) SHOHIN_INLINE { return load(call.companions + r * kPitch + v * kLanes); },
+        [&](Index v, int r) SHOHIN_INLINE { return load(call.companions + r * call.companion_pitch + v * kLanes); },
         [&](Index v, int j) SHOHIN_INLINE { return load(call.sources + (k + j) * kPitch + v * kLanes); });
     float totals[kSums + kLanes];
     sum_each<kSums>(sums, totals);
@@ -54,7 +54,7 @@ HWY_NOINLINE void run_targets(const Call& arguments) {
         sums, call.depth, pacer, [&](Index k, int r) SHOHIN_INLINE { return splat(call.weights[k * call.width + r]); },
         [&](Index k, int j) SHOHIN_INLINE { return load(call.sources + k * call.source_pitch + (v + j) * kLanes); });
     SHOHIN_UNROLL for (int i = 0; i < kSums; ++i)
-        store(sums[i], call.results + i % Targets * kPitch + (v + i / Targets) * kLanes);
+        store(sums[i], call.results + i % Targets * call.result_pitch + (v + i / Targets) * kLanes);
   }
   *call.pacer = pacer;
 }

@@ -5,9 +5,9 @@ namespace shohin::kernels::cpu {
 template <>
 const TrainingMicrokernels& training_microkernels<Isa::SHOHIN_ISA>() {
   using namespace SHOHIN_ISA;
-  static constexpr TrainingMicrokernels kTable{correlate,        correlate_transposed, transpose,
-                                               stream_depthwise, stream_pointwise,     transform_companion,
-                                               restore_gradient, maximum_gradient,     update};
+  static constexpr TrainingMicrokernels kTable{
+      correlate,        correlate_transposed, correlate_nonzeros, transpose,        stream_depthwise,
+      stream_pointwise, transform_companion,  restore_gradient,   maximum_gradient, update};
   return kTable;
 }
 

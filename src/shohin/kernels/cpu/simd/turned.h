@@ -1,0 +1,58 @@
+// Sums with the targets in the lanes, which are "turned": [chunk of targets][row][kChunk], like packed weights.
+#pragma once
+
+#include "shohin/kernels/cpu/simd/vector.h"
+
+namespace shohin::kernels::cpu::SHOHIN_ISA {
+
+/// Transposes a square of vectors. Each round moves one bit of the lane's index into the vector's.
+HWY_INLINE void transpose_square(Vector* v) {
+  SHOHIN_UNROLL for (Index round = 1; round < kLanes; round *= 2) {
+    Vector next[kLanes];
+    SHOHIN_UNROLL for (Index i = 0; i < kLanes / 2; ++i) {
+      next[i] = hn::ConcatEven(kTag, v[2 * i + 1], v[2 * i]);
+      next[i + kLanes / 2] = hn::ConcatOdd(kTag, v[2 * i + 1], v[2 * i]);
+    }
+    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) v[i] = next[i];
+  }
+}
+
+/// Where a target's lane lies in the first row.
+HWY_INLINE Index turned_column(Index target, Index chunk_pitch) {
+  return target / kChunk * chunk_pitch + target % kChunk;
+}
+
+/// One side of a product. A factor's place follows from its number, because a table would cost a load for each.
+struct Factors {
+  static constexpr Index kMostRows = 128;
+  static constexpr Index kDeepest = 64;
+
+  Index rows, depth;
+  alignas(64) float values[kMostRows / kChunk][kDeepest + 1][kChunk];
+  std::uint64_t marks[kMostRows];  // A bit for each factor that is not zero.
+
+  /// The vector of rows that starts at `row`.
+  HWY_INLINE float* at(Index row, Index factor) { return &values[row / kChunk][factor][row % kChunk]; }
+};
+
+/// The other side, and the sums. Each marked factor adds a row of the panel to its own row of the sums.
+struct Panel {
+  const float* data;
+  float* sums;
+  Index chunk_pitch, sums_pitch;
+  bool accumulates;  // Or it overwrites the sums.
+};
+
+/// Fills in the marks, and multiplies.
+void add_marked(Factors&, const Panel&, const ProductCall&);
+
+/// The most factors that a row may have, for the part of the panel in use to stay in the first-level cache.
+Index marked_depth(const ProductCall&);
+
+/// The size of the next of as few equal pieces as can be.
+HWY_INLINE Index even_piece(Index left, Index most) {
+  const Index pieces = (left + most - 1) / most;
+  return pieces > 1 ? (left + pieces - 1) / pieces : left;
+}
+
+}  // namespace shohin::kernels::cpu::SHOHIN_ISA

@@ -1,0 +1,18 @@
+// When the direct way does better to leave out the sources that are zero. It decides for each tile, from a sample.
+#pragma once
+
+#include "shohin/kernels/cpu/convolution_work.h"
+
+namespace shohin::kernels::cpu {
+
+/// The share of sources that are not zero below which skipping pays, for tiles of `targets` by `length` floats.
+/// It is zero where looking is not worth the time.
+float densest_worth_skipping(const Microkernels&, const ConvolutionWork&, Index targets, Index length);
+
+/// Whether, behind a ReLU, it gains more than the ways that cannot skip do by saving passes over memory.
+bool skipping_pays_well(const Microkernels&, const ConvolutionGeometry&);
+
+/// The floats of weights that a thread can keep in the first-level cache while the sums pass through it.
+Index cached_weights(int threads);
+
+}  // namespace shohin::kernels::cpu
