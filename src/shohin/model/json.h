@@ -8,7 +8,26 @@
 
 namespace shohin {
 
-using Json = nlohmann::json;
+/// The library would cast any number to an integer, and a cast that does not fit is undefined.
+template <class T, class = void>
+struct JsonConversion : nlohmann::adl_serializer<T> {};
+
+template <class T>
+struct JsonConversion<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>>
+    : nlohmann::adl_serializer<T> {
+  template <class Value>
+  static void from_json(const Value& value, T& result) {
+    using Limits = std::numeric_limits<T>;
+    const double number = value.template get<double>();
+    const double end = static_cast<double>(Limits::max()) + 1;
+    if (number < static_cast<double>(Limits::min()) || number >= end)
+      throw InputError("the number {} is out of range", number);
+    nlohmann::from_json(value, result);
+  }
+};
+
+using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, double,
+                                  std::allocator, JsonConversion>;
 
 /// Bytes that are not UTF-8, as a file's name may have, become replacement characters.
 inline std::string to_text(const Json& json, int indent = -1) {

@@ -41,9 +41,11 @@ struct Branch {
     const auto [scales, shifts] = ChannelMap::after(convolution, norm).value();
     const std::vector<float> taps = values_of(own[1]);
     const std::size_t step = weights.size() / taps.size();
-    for (std::size_t i = 0; i < taps.size(); ++i)
-      weights[i * step + step / 2] += taps[i] * scales[i / (taps.size() / channels)];
-    for (std::size_t c = 0; c < channels; ++c) biases[c] += shifts[c];
+    const std::size_t fan_in = taps.size() / channels;
+    for (std::size_t c = 0; c < channels; ++c) {
+      for (std::size_t i = c * fan_in; i < (c + 1) * fan_in; ++i) weights[i * step + step / 2] += taps[i] * scales[c];
+      biases[c] += shifts[c];
+    }
   }
 };
 

@@ -39,16 +39,12 @@ Row row_of(const CellResult& result, const CellTrial& t, const fs::path& run) {
 CellTrial trial_from(const Json& row, const CellResult& result) {
   const auto number = [&](const std::string& key) { return row.at(key).is_null() ? 0 : row.at(key).get<double>(); };
   const std::string name = row.at("name");
-  const auto count = [&](const std::string& key) {
-    if (number(key) < 0 || number(key) > 0x1p53) throw InputError("the {} of {} is out of range", key, name);
-    return static_cast<Index>(number(key));
-  };
   const auto* stage = std::ranges::find(CellTrial::kStageNames, row.at("stage").get<std::string>());
   if (stage == CellTrial::kStageNames.end()) throw InputError("{} is at an unknown stage", name);
   CellTrial t{.composition = Composition::parse(name.substr(name.rfind(':') + 1)),
               .stage = static_cast<CellTrial::Stage>(stage - CellTrial::kStageNames.begin()),
-              .demands = {count("params"), count("macs"), number("latency_ms") / 1e3,
-                          static_cast<std::size_t>(count("memory_bytes"))},
+              .demands = {row.at("params"), row.at("macs"), number("latency_ms") / 1e3,
+                          row.at("memory_bytes").is_null() ? 0 : row.at("memory_bytes").get<std::size_t>()},
               .latency_deviation = number("latency_deviation_ms") / 1e3,
               .seconds = row.at("seconds")};
   if (!row.at(result.metric).is_null()) t.merit = number(result.metric);
