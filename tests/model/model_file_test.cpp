@@ -113,6 +113,7 @@ TEST_CASE("a wrong graph is refused") {
   check(R"({"op": "relu", "name": "", "inputs": [null], "attributes": {}})", "relu takes");
   check(R"({"op": "softmax", "name": "", "inputs": [0], "attributes": {}})", "'axis' is missing");
   check(R"({"op": "softmax", "name": "", "inputs": [0], "attributes": {"axis": [0.5]}})", "whole numbers");
+  check(R"({"op": "relu", "name": "", "inputs": [1e116], "attributes": {}})", "out of range");
   check(R"({"parameter": "w", "kind": "weight"})", "tensor 'w'");
   check(R"({"op": 3})", "JSON is damaged");
 }

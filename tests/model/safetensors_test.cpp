@@ -7,16 +7,22 @@
 namespace shohin::test {
 namespace {
 
-/// The one tensor of a file whose data lies at an odd offset.
-Floats decoded(const char* type, Index count, const Bytes& data) {
+/// A file of one tensor, whose data lies at an odd offset.
+Safetensors file_of(const char* type, Index count, const Bytes& data) {
   std::string header =
       fmt::format(R"({{"t": {{"dtype": "{}", "shape": [{}], "data_offsets": [0, {}]}}}})", type, count, data.size());
   header.resize(header.size() | 1, ' ');
   Bytes bytes{static_cast<std::uint8_t>(header.size()), 0, 0, 0, 0, 0, 0, 0};
   for (const char c : header) bytes.push_back(c);
   for (const std::uint8_t byte : data) bytes.push_back(byte);
-  return decode_safetensors(bytes).tensors.at("t").values;
+  return decode_safetensors(bytes);
 }
+
+Floats decoded(const char* type, Index count, const Bytes& data) {
+  return file_of(type, count, data).tensors.at("t").values;
+}
+
+TEST_CASE("a tensor without elements is left out") { CHECK(file_of("F32", 0, {}).tensors.empty()); }
 
 TEST_CASE("tensors of other types become floats") {
   CHECK(decoded("F16", 4, {0x00, 0xc1, 0xff, 0x7b, 0x01, 0x00, 0x00, 0x7c}) == Floats{-2.5, 65504, 0x1p-24, INFINITY});

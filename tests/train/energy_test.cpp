@@ -111,6 +111,13 @@ TEST_CASE("GPUs add to the processor, unless they are left out") {
   CHECK(processor.read().joules == Approx(10));
 }
 
+TEST_CASE("of several GPUs, only the one that does the work counts") {
+  const Machine machine;
+  machine.add_gpus();
+  const EnergyMeter second({.root = machine.path(), .gpu = "00000000:01:00.0"});
+  CHECK(second.read().joules == Approx(3));
+}
+
 TEST_CASE("a Jetson's input rail stands for all its others, and for its GPU") {
   const Machine machine;
   machine.add_rail("1-0040/hwmon/hwmon3", 1, "VDD_SOC", 5000, 300);

@@ -94,7 +94,7 @@ void bench_command(Arguments arguments) {
   const DevicePtr device = parser.open_device();
   options.input = network.inputs[0].shape();
   options.input[0] = batch.value_or(options.train ? 32 : 1);
-  energy_run.meter.gpus = !device->description().starts_with("cpu");
+  energy_run.meter = energy_run.meter.on(*device);
   if (energy || energy_run.meter.watts) options.energy = energy_run;
   const BenchmarkResult r = benchmark(network, device, options);
   const double peak = static_cast<double>(peak_resident_bytes()) / kMegabyte;

@@ -66,11 +66,11 @@ std::vector<BranchTrial> ExperienceArguments::trials(const std::string& left_out
 
 BranchArguments::BranchArguments(Parser& p) : parser_(p), experience_(p) {
   BranchOptions& o = options_;
-  p.option("--method", o.method, choice({BranchOptions::kMethodNames.begin(), BranchOptions::kMethodNames.end()}),
+  p.option("--method", o.method, choice(BranchOptions::kMethodNames),
            "Predict where to branch, try it, share every layer or share none. Default: predictive");
   p.option("--lower", o.limits.lower, whole(0), "The fewest layers that a task shares. Default: 0");
   p.option("--upper", o.limits.upper, whole(1), "The most. Default: all");
-  p.option("--predictor", o.predictor, choice({kRegressorNames.begin(), kRegressorNames.end()}), "Default: boosting");
+  p.option("--predictor", o.predictor, choice(kRegressorNames), "Default: boosting");
   p.option("--trunk", trunk_first_, choice({"all", "first"}),
            "The tasks that the heuristic's trunk learns. Default: all");
   p.option("--candidates", o.candidates, whole(2, 10'000), "The most places that it tries for a task. Default: 10");

@@ -21,11 +21,6 @@ Kind<std::vector<Index>> wholes(Index least, Index most) {
           }};
 }
 
-template <std::size_t N>
-Kind<std::size_t> one_of(const std::array<const char*, N>& names) {
-  return choice({names.begin(), names.end()});
-}
-
 }  // namespace
 
 CellArguments::CellArguments(Parser& p) : parser_(p) {
@@ -33,9 +28,9 @@ CellArguments::CellArguments(Parser& p) : parser_(p) {
   EvolutionOptions& evolution = options_.evolution;
   p.option("--genotype", options_.genotype, text("NAME|FILE"),
            fmt::format("{}, or a file with a Genotype(...). Default: mild", kGenotypeNames));
-  p.option("--method", method_, one_of(CellOptions::kMethodNames),
+  p.option("--method", method_, choice(CellOptions::kMethodNames),
            "Train many briefly and the best fully, or train all. Default: evolve");
-  p.option("--space", space_, one_of(CellOptions::kSpaceNames),
+  p.option("--space", space_, choice(CellOptions::kSpaceNames),
            "Any widths and depths, the rule's, or the paper's 54. Default: free to evolve, else grid");
   p.option("--channels", rule.channels, wholes(1, Composition::kMostChannels / 4),
            "The grid's values of C, or the most. Default: 12,24,36");

@@ -2,30 +2,10 @@
 
 #include "shohin/cli/output.h"
 #include "shohin/cli/train_options.h"
-#include "shohin/model/summary.h"
-#include "shohin/train/benchmark.h"
-#include "shohin/train/model_source.h"
+#include "shohin/train/model_costs.h"
 
 namespace shohin::cli {
 namespace {
-
-Json costs_of(const ModelSource& source, const DevicePtr& device) {
-  const Model model = source.open();
-  const Preprocessing& p = model.preprocessing;
-  const Shape shape{1, p.channels, p.size.height, p.size.width};
-  const Cost cost = summarise(model.network({input("images", shape)})).total;
-  const BenchmarkResult timing = benchmark(model.network, device, {.input = shape, .seconds = 0.3});
-  Json json{{"model", source.zoo ? source.name : source.file.string()},
-            {"architecture", model.architecture},
-            {"input", shape},
-            {"params", cost.params},
-            {"nonzero_params", cost.nonzero_params},
-            {"macs", cost.macs},
-            {"nonzero_macs", cost.nonzero_macs},
-            {"median_ms", 1e3 * timing.median_seconds}};
-  if (!source.zoo) json["file_bytes"] = std::filesystem::file_size(source.file);
-  return json;
-}
 
 /// What a finished run scored on its own data.
 Json saved_scores(const ModelSource& source) {
@@ -99,7 +79,8 @@ void compare_command(Arguments arguments) {
   Json models = Json::array();
   Comparison comparison(names);
   for (const ModelSource& source : sources) {
-    Json json = costs_of(source, device);
+    Json json = Json::parse(to_json(measure_costs(source, {}, device)));
+    json["model"] = source.zoo ? source.name : source.file.string();
     if (data.empty() || source.zoo) {
       json.update(saved_scores(source));
     } else {

@@ -14,8 +14,13 @@ class FootprintArguments {
 
   // After parsing.
 
-  EnergyOptions energy(const Device& device) const { return {.watts = watts_, .gpus = !device.shares_memory()}; }
-  Footprint footprint_of(const SearchCost& cost) const { return {cost, factors_}; }
+  /// Ranks may work on all of the machine's GPUs.
+  EnergyOptions energy(const Session& session) const {
+    EnergyOptions options = EnergyOptions{.watts = watts_}.on(*session.device());
+    if (session.ranks().size() > 1) options.gpu.clear();
+    return options;
+  }
+  const FootprintFactors& factors() const { return factors_; }
   std::string settings() const { return parser_.settings_of({"watts", "pue", "co2"}); }
 
  private:

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "shohin/train/run_folder.h"
+
 namespace shohin::cli {
 namespace {
 
@@ -72,6 +74,20 @@ void print_evaluation(const std::filesystem::path& model_path, const Evaluation&
   }
   print_table(summary_rows(evaluation.scores), 2);
   fmt::print("\nsplit   {}\nmodel   {}\n", evaluation.split, printable(model_path.string()));
+}
+
+Json json_of(const BeforeAndAfter& c) {
+  return {{"model", c.file},
+          {"split", c.scores[1].split},
+          {"before", Json::parse(to_json(c.scores[0]))["metrics"]},
+          {"after", Json::parse(to_json(c.scores[1]))["metrics"]},
+          {"costs", {{"before", Json::parse(to_json(c.costs[0]))}, {"after", Json::parse(to_json(c.costs[1]))}}}};
+}
+
+void print_comparison(const BeforeAndAfter& c) {
+  print_table(c.rows(), 1);
+  fmt::print("\nsplit   {}\nmodel   {}\nreport  {}\n", c.scores[1].split, printable(c.file.string()),
+             printable((c.file.parent_path() / RunFolder::kReportFile).string()));
 }
 
 }  // namespace shohin::cli

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "shohin/model/json.h"
+#include "shohin/nas/before_and_after.h"
 #include "shohin/report/numbers.h"
-#include "shohin/train/evaluation.h"
 
 namespace shohin::cli {
 
@@ -21,5 +21,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t 
 void print_notes(const Dataset&);
 Json json_of_evaluation(const std::filesystem::path& model_path, const Evaluation&);
 void print_evaluation(const std::filesystem::path& model_path, const Evaluation&, bool json);
+Json json_of(const BeforeAndAfter&);
+void print_comparison(const BeforeAndAfter&);
 
 }  // namespace shohin::cli

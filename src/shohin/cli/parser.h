@@ -41,6 +41,10 @@ Kind<Index> large_count();
 Kind<ImageSize> image_size();
 /// The position of one of these words, in any letter case.
 Kind<std::size_t> choice(std::vector<std::string> words);
+template <std::size_t N>
+Kind<std::size_t> choice(const std::array<const char*, N>& words) {
+  return choice({words.begin(), words.end()});
+}
 
 class Parser {
  public:

@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include "shohin/cli/before_and_after.h"
 #include "shohin/cli/budget_options.h"
 #include "shohin/cli/config_file.h"
 #include "shohin/cli/interrupts.h"
+#include "shohin/cli/output.h"
 #include "shohin/cli/run_place.h"
-#include "shohin/model/merge_branches.h"
-#include "shohin/nas/prune/gradual_pruning.h"
-#include "shohin/nas/prune/latency_limit.h"
-#include "shohin/nas/prune/report.h"
+#include "shohin/nas/prune/pruning_run.h"
 
 namespace shohin::cli {
 
@@ -24,8 +21,7 @@ void prune_command(Arguments arguments) {
   TrainOptions train_options(parser, TrainOptions::Network::pruned);
   parser.option("--params", options.params, real(1, 1e6), "Times fewer non-zero parameters");
   parser.option("--macs", options.macs, real(1, 1e6), "Times fewer multiply-adds with non-zero weights");
-  parser.option("--method", options.method,
-                choice({PruneOptions::kMethodNames.begin(), PruneOptions::kMethodNames.end()}),
+  parser.option("--method", options.method, choice(PruneOptions::kMethodNames),
                 "A search for each layer's share, or one of the last four, which are rules. Default: rsa-ffo");
   parser.option("--candidates", options.evaluations, whole(5, 100'000),
                 "That a search scores. Default: three epochs' worth, from 40 to 600");
@@ -55,46 +51,28 @@ void prune_command(Arguments arguments) {
         "{} does not know the data's tasks and classes; train it on them first, or name its classes with `shohin "
         "export --labels`",
         name);
-  const Cost whole = summarise(session.model().on_one_image().outputs).total;
-  session.use_network(with_branches_merged(session.model().on_one_image()), {});
-  const Graph network = session.model().network;
-  const std::vector<PrunableLayer> layers = prunable_layers(network);
-  Allowance allowance = allowance_for(network, layers, whole, options);
-  const bool is_planned = place.resumes_with(RunFolder::kPruningFile);
-  const auto within_limit = [&](const KeepRatios& keep) {
-    return session.ranks().decided_list([&] { return within_budget(budget, network, layers, keep); });
-  };
-  const KeepRatios present = present_ratios(layers);
-  if (budget.seconds && !is_planned) allowance.tighten_to(within_limit(present));
-  if (!request.resumes && allowance.admits(present))
+  PruningRun pruning(session, options, budget, place.resumes_with(RunFolder::kPruningFile));
+  if (!request.resumes && pruning.has_nothing_to_do())
     throw InputError("{} meets these targets as it is. They count from all its weights, the zeros too", name);
-  allowance.tighten_to(present);
   const RunFolder& folder = place.begin(session, fmt::format("model = {}\n", toml_string(source.absolute_name())) +
                                                      train_options.settings_of(session) +
                                                      parser.settings_of({"params", "macs", "method", "candidates"}));
-  const Split split = most_independent(session.dataset());
-  const Evaluation before{kSplitNames.at(split), score(session.model(), session.images(split), session.device())};
-
-  std::optional<PruningPlan> plan = is_planned ? load_plan(folder / RunFolder::kPruningFile)
-                                               : plan_pruning(session, layers, allowance, options, was_interrupted);
+  const Evaluation before = session.evaluate(session.model());
+  const std::optional<PruningPlan> plan = pruning.prepare(folder, was_interrupted);
   if (!plan) place.stop();
-  if (budget.seconds && !is_planned) plan->keep = within_limit(plan->keep);
-  GradualPruning pruning(session, layers, plan->keep);
   if (!plan->progress.empty())
     fmt::print(stderr, "search   a score of {:.4g} after {} candidates, from the best start's {:.4g}\n",
                plan->progress.back(), plan->progress.size(), plan->progress.at(plan->seeds - 1));
-  session.use_network(network, pruning_sections(layers, *plan));
-  session.change_while_training([&](double share) { pruning.advance_to(share); }, GradualPruning::kSettled);
-  if (session.ranks().leads()) save_plan(*plan, folder / RunFolder::kPruningFile);
   const std::optional<Evaluation> after = place.train(session);
   if (!after) return;
 
   const BeforeAndAfter comparison(source, folder / RunFolder::kModelFile, session.model().preprocessing.size,
                                   {before, *after});
-  if (!parser.json()) return comparison.print();
-  Json json = comparison.json();
-  json["params_ratio"] = static_cast<double>(whole.params) / json["costs"]["after"]["nonzero_params"].get<double>();
-  json["macs_ratio"] = static_cast<double>(whole.macs) / json["costs"]["after"]["nonzero_macs"].get<double>();
+  if (!parser.json()) return print_comparison(comparison);
+  Json json = json_of(comparison);
+  const Cost& left = comparison.costs[1].counts;
+  json["params_ratio"] = static_cast<double>(pruning.whole().params) / static_cast<double>(left.nonzero_params);
+  json["macs_ratio"] = static_cast<double>(pruning.whole().macs) / static_cast<double>(left.nonzero_macs);
   if (!plan->progress.empty())
     json["search"] = {{"candidates", plan->progress.size()},
                       {"start_score", plan->progress.at(plan->seeds - 1)},

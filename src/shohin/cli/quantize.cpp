@@ -2,27 +2,18 @@
 
 #include <fmt/format.h>
 
-#include "shohin/cli/before_and_after.h"
 #include "shohin/cli/network_options.h"
+#include "shohin/cli/output.h"
 #include "shohin/cli/train_options.h"
 #include "shohin/datasets/splits.h"
 #include "shohin/model/model_file.h"
-#include "shohin/report/page.h"
+#include "shohin/nas/quantize/report.h"
+#include "shohin/train/run_report.h"
 
 namespace shohin::cli {
 namespace {
 
 constexpr Index kCalibrationImages = 256;
-
-std::string report_of(const std::filesystem::path& folder, const BeforeAndAfter& comparison, const Quantized& result) {
-  const TableRows costs = cells_of(comparison.rows());
-  TableRows layers{{"layer", "precision"}};
-  for (const auto& [name, precision] : result.layers)
-    layers.push_back({name, kPrecisionNames.at(static_cast<std::size_t>(precision))});
-  Html body = section("Before and after", "", table(costs));
-  body += section("Layers", "", table(layers, 2));
-  return page(folder.string(), body);
-}
 
 }  // namespace
 
@@ -73,11 +64,10 @@ void quantize_command(Arguments arguments) {
 
   const std::filesystem::path folder = create_folder(out, "runs");
   save_model(result.model, folder / RunFolder::kModelFile);
-  write_file_atomically(folder / RunFolder::kScoresFile, to_json(scores[1]) + '\n');
   const BeforeAndAfter comparison(source, folder / RunFolder::kModelFile, model.preprocessing.size, scores);
-  write_file_atomically(folder / RunFolder::kReportFile, report_of(folder, comparison, result));
+  write_report(folder, {{{"from", source.name}}, &scores[1], quantization_sections(comparison, result)});
 
-  Json json = comparison.json();
+  Json json = json_of(comparison);
   json["drop"] = result.drop;
   std::vector<std::string> counts;
   for (std::size_t p = 0; p < kPrecisionNames.size(); ++p) {
@@ -87,7 +77,7 @@ void quantize_command(Arguments arguments) {
   for (const auto& [name, precision] : result.layers)
     json["layers"].push_back({{"name", name}, {"precision", kPrecisionNames.at(static_cast<std::size_t>(precision))}});
   if (parser.json()) return print_json(json);
-  comparison.print();
+  print_comparison(comparison);
   fmt::print("layers  {}\n", fmt::join(counts, ", "));
 }
 

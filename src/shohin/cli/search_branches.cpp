@@ -7,27 +7,16 @@
 #include "shohin/nas/branches/gain_predictor.h"
 #include "shohin/nas/branches/report.h"
 #include "shohin/nas/branches/tree_network.h"
+#include "shohin/nas/branches/trial_table.h"
 
 namespace shohin::cli {
 namespace {
 
 Json json_of_search(const BranchResult& result, double green, const Footprint& footprint) {
-  Json json{{"params", result.tree.cost().params}, {"macs", result.tree.cost().macs}, {"search", json_of(footprint)}};
-  for (const BranchTrial& t : result.trials) {
-    json["trials"].push_back({{"name", t.name()},
-                              {"task", t.task},
-                              {"parent", t.parent},
-                              {"layers", t.layers},
-                              {"depth", t.depth()},
-                              {"params", t.cost.params},
-                              {"macs", t.cost.macs},
-                              {"rounds", t.rounds},
-                              {"accuracy", json_of(t.accuracy)},
-                              {"goodness", json_of(t.measured_goodness(green))},
-                              {"gain", t.gain},
-                              {"chosen", t.chosen}});
-  }
-  return json;
+  return {{"params", result.tree.cost().params},
+          {"macs", result.tree.cost().macs},
+          {"search", json_of(footprint)},
+          {"trials", Json::parse(to_json(result.trials, green))}};
 }
 
 }  // namespace
@@ -56,7 +45,7 @@ void search_branches_command(Arguments arguments) {
   const BranchResult result = [&] {
     try {
       ProgressDisplay display;
-      Workshop workshop(session, folder, display, was_interrupted, footprint_arguments.energy(*session.device()));
+      Workshop workshop(session, folder, display, was_interrupted, footprint_arguments.energy(session));
       session.count_earlier(workshop.earlier_cost().seconds);
       return search_branches(backbone, workshop, options);
     } catch (const SearchStopped&) {
@@ -64,7 +53,7 @@ void search_branches_command(Arguments arguments) {
     }
   }();
 
-  const Footprint footprint = footprint_arguments.footprint_of(result.cost);
+  const Footprint footprint(result.cost, footprint_arguments.factors());
   session.use_network(TreeNetwork(result.tree).graph(), branch_sections(result, options.green, footprint));
   fmt::print(stderr, "training the tree\n");
   const std::optional<Evaluation> evaluation = place.train(session);

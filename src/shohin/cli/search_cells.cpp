@@ -5,29 +5,14 @@
 #include "shohin/cli/output.h"
 #include "shohin/cli/progress.h"
 #include "shohin/cli/run_place.h"
-#include "shohin/model/model_file.h"
+#include "shohin/nas/cells/conclusion.h"
 #include "shohin/nas/cells/measurement.h"
 #include "shohin/nas/cells/report.h"
-#include "shohin/report/page.h"
-#include "shohin/train/report_sections.h"
 
 namespace shohin::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<CellTrial> front_within(const CellResult& result, const Budget& budget, const fs::path& run) {
-  std::vector<CellTrial> front = result.front(budget);
-  if (!front.empty()) return front;
-  const std::vector<CellTrial> all = result.front();
-  if (all.empty()) throw InputError("{} has no model yet; go on with `shohin search cells --resume`", run.string());
-  const CellTrial least = std::ranges::min(all, {}, [&](const CellTrial& t) { return budget.load(t.demands); });
-  throw BudgetError(
-      fmt::format("none of the models in {} meets the budget. The closest is {}, with {} parameters, {} MACs, {} KB "
-                  "and {:.3g} ms {}",
-                  run.string(), result.name_of(least), grouped(least.demands.params), grouped(least.demands.macs),
-                  least.demands.bytes / 1024, 1e3 * least.demands.seconds, result.basis));
-}
 
 Json json_of(const CellResult& result, const std::vector<CellTrial>& front, const fs::path& run) {
   return {{"board", result.board},
@@ -75,7 +60,7 @@ void search_cells_command(Arguments arguments) {
   const RunFolder& folder = place.begin(
       session, train_options.settings_of(session) + cell_arguments.settings(options) + footprint_arguments.settings());
   ProgressDisplay display(ProgressDisplay::Epochs::hidden);
-  Workshop workshop(session, folder, display, was_interrupted, footprint_arguments.energy(*session.device()));
+  Workshop workshop(session, folder, display, was_interrupted, footprint_arguments.energy(session));
   session.count_earlier(workshop.earlier_cost().seconds);
   if (session.ranks().leads()) folder.write_splits(session.dataset());
   const CellResult result = [&] {
@@ -87,25 +72,7 @@ void search_cells_command(Arguments arguments) {
   }();
   if (!session.ranks().leads()) return;
 
-  // The margin was kept when the models were chosen. What counts now is the limit itself.
-  Budget limits = options.budget;
-  if (limits.seconds) *limits.seconds *= 1 + limits.board.margin();
-  const std::vector<CellTrial> front = front_within(result, limits, folder.path());
-  const Model best = load_model(folder.path() / best_of(front).model_file());
-  const Split split = most_independent(session.dataset());
-  const Evaluation evaluation{kSplitNames.at(split), score(best, session.images(split), session.device())};
-  const Footprint footprint =
-      footprint_arguments.footprint_of(folder.has(RunFolder::kModelFile) ? workshop.earlier_cost() : workshop.finish());
-
-  auto lines = session.description();
-  lines.emplace_back("best", best.architecture);
-  std::ranges::copy(footprint.description(), std::back_inserter(lines));
-  Html body = facts(lines) += front_sections(result, front, "");
-  body += summary_section(evaluation);
-  write_file_atomically(folder / RunFolder::kReportFile, page(folder.path().string(), body));
-  write_file_atomically(folder / kFrontFile, to_csv(result, front, ""));
-  write_file_atomically(folder / RunFolder::kScoresFile, to_json(evaluation) + '\n');
-  save_model(best, folder / RunFolder::kModelFile);
+  const auto [front, evaluation, footprint] = conclude(result, workshop, options.budget, footprint_arguments.factors());
   if (parser.json()) {
     Json json = json_of(result, front, folder.path());
     json.update(json_of_evaluation(folder / RunFolder::kModelFile, evaluation));
@@ -148,9 +115,7 @@ void search_front_command(Arguments arguments) {
                 [](const CellTrial& t) { return !t.has_model(); });  // Their timings are another board's.
   const std::vector<CellTrial> front = front_within(result, budget, run);
   const fs::path folder = create_folder(out, fs::path(run) / "fronts");
-  const fs::path back = fs::relative(run, folder);
-  write_file_atomically(folder / kFrontFile, to_csv(result, front, back));
-  write_file_atomically(folder / RunFolder::kReportFile, page(run, front_sections(result, front, back)));
+  write_front(result, front, run, folder);
   const std::string model = fs::path(run) / best_of(front).model_file();
   if (parser.json()) {
     Json json = json_of(result, front, run);

@@ -75,7 +75,7 @@ TrainOptions::TrainOptions(Parser& p, Network network) : parser_(p), network_(ne
   p.option("--batch", w.batch, whole(1), "Images a step. Multiples of 16 are fastest");
   p.option("--augment", w.augmentation, Kind<Augmentation>{"LIST", Augmentation::parse},
            "Any of flip,shift:PIXELS,affine:DEGREES,cutout:PIXELS,zoom:PERCENT,colour:PERCENT,mosaic, or none");
-  p.option("--optimizer", w.optimizer, choice({kOptimizerNames.begin(), kOptimizerNames.end()}), "Default: adamw");
+  p.option("--optimizer", w.optimizer, choice(kOptimizerNames), "Default: adamw");
   p.option("--lr", w.rate, real(1e-12, 1e6), "The peak learning rate");
   p.option("--schedule", w.decay, choice(kDecays), "Cosine to zero, or a tenth after 50% and after 75% of the run");
   p.option("--warmup", w.warmup, real(0, 0.99), "The share of the run in which the rate climbs");

@@ -40,6 +40,8 @@ class Device {
 
   /// For people: "cpu (avx2, 4 threads)".
   virtual std::string description() const = 0;
+  /// On the PCI bus, if it is a card: "00000000:3b:00.0".
+  virtual std::string bus_address() const { return ""; }
   /// The most images that a Layout interleaves.
   virtual Index lanes() const = 0;
   /// A rough rate of multiply-adds per second, from the hardware's kind alone. Good for choosing a network.

@@ -21,47 +21,56 @@ double bytes_in(const char* path, std::string_view key, double otherwise = 0) {
   return otherwise;
 }
 
-/// The least that `read` finds in this process's control group or above it. Slurm and systemd set limits down there.
+/// The least that `read` finds in this process's control groups or above them. Slurm and systemd set limits down there.
 template <class Read>
-double least_of_groups(Read read) {
-  std::string group;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) group = line.starts_with("0::/") ? line.substr(3) : group;
-  for (double least = kNone;; group.resize(group.rfind('/'))) {
-    // Without a limit the files say "max" or -1, and neither reads as a positive number.
-    if (const double limit = read("/sys/fs/cgroup" + group); limit > 0) least = std::min(least, limit);
-    if (group.empty()) return least;
+double least_of_groups(const std::string& root, const std::string& controller, Read read) {
+  double least = kNone;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  // "0::/job" in version 2, which has one tree, and "4:cpu,cpuacct:/job" in version 1.
+  for (std::string id, names, group;
+       std::getline(groups, id, ':') && std::getline(groups, names, ':') && std::getline(groups, group);) {
+    if (!names.empty() && (',' + names + ',').find(',' + controller + ',') == std::string::npos) continue;
+    const std::string tree = root + "/sys/fs/cgroup/" + (names.empty() ? "" : controller);
+    for (std::size_t end = group.size(); end != std::string::npos; end = group.rfind('/')) {
+      group.resize(end);
+      // Without a limit the files say "max" or -1, and neither reads as a positive number.
+      if (const double limit = read(tree + group); limit > 0) least = std::min(least, limit);
+    }
   }
+  return least;
 }
 
 double cpu_quota(const std::string& group) {
   double quota = 0;
   double period = 1;
   if (!(std::ifstream(group + "/cpu.max") >> quota >> period)) {
-    std::ifstream(group + "/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream(group + "/cpu/cpu.cfs_period_us") >> period;
+    std::ifstream(group + "/cpu.cfs_quota_us") >> quota;
+    std::ifstream(group + "/cpu.cfs_period_us") >> period;
   }
   return quota / period;
 }
 
 double memory_limit(const std::string& group) {
   double limit = 0;
-  if (!(std::ifstream(group + "/memory.max") >> limit)) std::ifstream(group + "/memory/memory.limit_in_bytes") >> limit;
+  if (!(std::ifstream(group + "/memory.max") >> limit)) std::ifstream(group + "/memory.limit_in_bytes") >> limit;
   return limit;
 }
 
 }  // namespace
 
+double allowed_cores(const std::string& root) { return least_of_groups(root, "cpu", cpu_quota); }
+double allowed_memory(const std::string& root) { return least_of_groups(root, "memory", memory_limit); }
+
 int available_cores() {
   const int cores = std::min(omp_get_num_procs(), omp_get_max_threads());
-  return static_cast<int>(std::clamp<double>(least_of_groups(cpu_quota), 1, cores));
+  return static_cast<int>(std::clamp<double>(allowed_cores(), 1, cores));
 }
 
 std::size_t available_memory() {
   rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &addresses);
   const double least = std::min({bytes_in("/proc/meminfo", "MemAvailable:", kNone),
-                                 least_of_groups(memory_limit) - bytes_in("/proc/self/status", "VmRSS:"),
+                                 allowed_memory() - bytes_in("/proc/self/status", "VmRSS:"),
                                  static_cast<double>(addresses.rlim_cur) - bytes_in("/proc/self/status", "VmSize:")});
   return static_cast<std::size_t>(std::max(least, 0.0));
 }

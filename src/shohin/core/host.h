@@ -28,6 +28,10 @@ class ShortageError : public MemoryError {
   const char* memory;
 };
 
+// What the control groups allow, by the files under `root`. Without a limit, a huge number.
+double allowed_cores(const std::string& root = "");
+double allowed_memory(const std::string& root = "");
+
 int available_cores();
 std::size_t available_memory();
 /// The most memory that this process has held so far.

@@ -12,7 +12,9 @@ Parameter::Parameter(std::string name, Shape shape, std::vector<float> values, K
 
 Parameter Parameter::filled(std::string name, const Shape& shape, float value, Kind kind) {
   check_shape(shape, name);
-  return {std::move(name), shape, std::vector<float>(shohin::elements(shape), value), kind};
+  Parameter parameter(input(std::move(name), shape));
+  parameter.node().variable = std::make_shared<Variable>(Variable{kind, Storage(shape, value)});
+  return parameter;
 }
 
 Parameter Parameter::borrowing(std::string name, const Shape& shape, std::span<const float> values, Kind kind) {

@@ -64,16 +64,16 @@ std::span<const float> Storage::on_host() const {
 }
 
 std::vector<float> Storage::read() const {
-  if (!newest_) return {on_host().begin(), on_host().end()};
-  std::vector<float> values(elements(shape_));
-  download(*newest_->device, shape_, newest_->buffer.get(), values);
+  if (is_on_host()) return {on_host().begin(), on_host().end()};
+  std::vector<float> values(elements(shape_), filling_.value_or(0));
+  if (newest_) download(*newest_->device, shape_, newest_->buffer.get(), values);
   return values;
 }
 
 bool Storage::has_many_zeros() const {
   constexpr std::size_t kSamples = 96;
-  const std::vector<float> copy = newest_ ? read() : std::vector<float>();
-  const std::span<const float> values = newest_ ? copy : on_host();
+  const std::vector<float> copy = is_on_host() ? std::vector<float>() : read();
+  const std::span<const float> values = is_on_host() ? on_host() : copy;
   std::size_t zeros = 0;
   for (std::size_t i = 0; i < kSamples; ++i)
     zeros += values[(i * values.size() / kSamples + i) % values.size()] == 0 ? 1 : 0;
@@ -81,12 +81,13 @@ bool Storage::has_many_zeros() const {
 }
 
 void Storage::copy_to(const Device& device, std::byte* to) const {
-  newest_ ? upload(device, shape_, read(), to) : upload(device, shape_, on_host(), to);
+  is_on_host() ? upload(device, shape_, on_host(), to) : upload(device, shape_, read(), to);
 }
 
 void Storage::write(std::vector<float> values) {
   host_ = std::move(values);
   borrowed_ = {};
+  filling_.reset();
   newest_.reset();
   ++version_;
 }
@@ -106,6 +107,7 @@ void Storage::refresh(const std::shared_ptr<Replica>& replica) {
   copy_to(*replica->device, replica->buffer.get());
   host_ = std::vector<float>();
   borrowed_ = {};
+  filling_.reset();
   replica->version = version_;
   newest_ = replica;
 }

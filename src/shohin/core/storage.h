@@ -1,6 +1,8 @@
 // A parameter's values, which outlive any plan and follow the plans from device to device.
 #pragma once
 
+#include <optional>
+
 #include "shohin/core/device.h"
 
 namespace shohin {
@@ -21,6 +23,8 @@ class Storage {
   Storage(Shape shape, std::vector<float> values) : shape_(std::move(shape)), host_(std::move(values)) {}
   /// Reads `values` where they lie.
   Storage(Shape shape, std::span<const float> values) : shape_(std::move(shape)), borrowed_(values) {}
+  /// All alike, which takes no memory until a device needs them.
+  Storage(Shape shape, float value) : shape_(std::move(shape)), filling_(value) {}
 
   std::vector<float> read() const;
   /// A quick guess, from a sample, at whether a third or more are zero.
@@ -38,11 +42,13 @@ class Storage {
   void changed(const std::shared_ptr<Replica>&);
 
  private:
+  bool is_on_host() const { return !newest_ && !filling_; }
   std::span<const float> on_host() const;
 
   Shape shape_;
+  std::optional<float> filling_;
   std::span<const float> borrowed_;
-  std::vector<float> host_;          // Both are empty once a device holds the values,
+  std::vector<float> host_;          // All are empty once a device holds the values,
   std::shared_ptr<Replica> newest_;  // which is this one.
   std::vector<std::weak_ptr<Replica>> replicas_;
   std::uint64_t version_ = 1;

@@ -37,6 +37,12 @@ Node::~Node() {
   }
 }
 
+bool made_by(const Tensor& t, std::string_view op) { return t && t.node().op && t.node().op->name() == op; }
+
+bool made_by(const Tensor& t, std::initializer_list<std::string_view> ops) {
+  return std::ranges::any_of(ops, [&](std::string_view op) { return made_by(t, op); });
+}
+
 Tensor input(std::string name, Shape shape, DataType type) {
   check_shape(shape, name);
   auto node = std::make_shared<Node>();

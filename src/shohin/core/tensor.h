@@ -64,6 +64,10 @@ struct Node {
   ~Node();
 };
 
+/// Whether it is the output of an op with this name, or with one of these.
+bool made_by(const Tensor&, std::string_view op);
+bool made_by(const Tensor&, std::initializer_list<std::string_view> ops);
+
 /// A value that is given to a plan before it runs.
 Tensor input(std::string name, Shape, DataType = DataType::float32);
 

@@ -226,7 +226,8 @@ Image read_image(const fs::path& path) {
       stbi_info_from_memory(bytes.data(), static_cast<int>(bytes.size()), &width, &height, nullptr) != 0)
     check_pixel_count({width, std::abs(Index{height})}, path);
   if (!format->is_whole(bytes))
-    throw InputError("{}: it is not a whole {} image; was it cut short?", path.string(), format->name);
+    throw InputError("{}: it is not a whole {} image; was it cut short{}?", path.string(), format->name,
+                     format->is_whole == is_whole_netpbm ? ", or is its brightest value not 255" : "");
   Image image = format->decode(bytes, path, format->name);
   turn_upright(image.pixels, image.size, orientation_of(bytes));
   return image;

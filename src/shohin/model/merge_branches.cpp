@@ -8,8 +8,6 @@
 namespace shohin {
 namespace {
 
-bool made_by(const Tensor& t, std::string_view op) { return t.node().op && t.node().op->name() == op; }
-
 std::vector<float> values_of(const Tensor& t) { return Parameter::from(t).value().read(); }
 
 /// A dense square convolution that is centred on its input, perhaps with a batch norm behind it.

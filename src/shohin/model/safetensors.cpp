@@ -143,7 +143,9 @@ Safetensors decode_safetensors(std::span<const std::uint8_t> bytes, const Safete
     if (options.check_metadata) options.check_metadata(file.metadata);
     check_extents(header, data.size());
     for (const auto& [name, entry] : header.items()) {
-      if (name != "__metadata__") file.tensors[name] = decode_entry(name, entry, data, options.borrow);
+      // Nothing can use a tensor without elements, but PyTorch saves some as placeholders.
+      if (name != "__metadata__" && std::ranges::count(entry.at("shape").get<Shape>(), 0) == 0)
+        file.tensors[name] = decode_entry(name, entry, data, options.borrow);
     }
     return file;
   });

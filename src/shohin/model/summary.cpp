@@ -14,7 +14,7 @@ Index nonzeros(const Parameter& p) { return p.elements() - (p.rank() > 1 ? std::
 }  // namespace
 
 std::optional<Parameter> weight_behind(Tensor t) {
-  while (t && t.node().op && t.node().op->name() == "reshape") t = Tensor(t.node().inputs[0]);
+  while (made_by(t, "reshape")) t = Tensor(t.node().inputs[0]);
   const auto parameter = Parameter::from(t);
   return parameter && parameter->kind() == Parameter::Kind::weight ? parameter : std::nullopt;
 }
@@ -56,7 +56,7 @@ Cost fused_cost(const Graph& network) {
   const Tensors outputs = with_branches_merged(network).outputs;
   Cost cost = summarise(outputs).total;
   for (const Tensor& t : ancestors(outputs)) {
-    if (!t.node().op || t.node().op->name() != "batch_norm") continue;
+    if (!made_by(t, "batch_norm")) continue;
     const Node& before = t.node().inputs[0].node();
     if (!before.op || !before.op->name().ends_with("convolution")) continue;
     const Index saved = (before.inputs.size() > 2 && before.inputs[2] ? 2 : 1) * t.size(1);

@@ -57,7 +57,7 @@ Tensor decoder(const Scope& s, const Tensor& features) {
 
 Tensor deepest_maps(const Tensor& maps) {
   const Tensors before = maps_behind(maps);
-  const auto enlarges = [](const Tensor& t) { return t.node().op->name() == "transposed_convolution"; };
+  const auto enlarges = [](const Tensor& t) { return made_by(t, "transposed_convolution"); };
   const auto first = std::ranges::find_if(before, enlarges);
   return first == before.end() ? maps : first->node().inputs[0];
 }

@@ -13,10 +13,6 @@
 namespace shohin {
 namespace {
 
-bool made_by(const Tensor& t, std::initializer_list<std::string_view> ops) {
-  return t.node().op && std::ranges::count(ops, t.node().op->name()) > 0;
-}
-
 bool lies_in(std::string_view scope, const std::string& name) { return name.starts_with(std::string(scope) + '.'); }
 
 /// Of the tensors that the layers of `with_new_heads` read, the one with the most of the network behind it.
@@ -38,7 +34,7 @@ Tensor read_by_heads(const Graph& network) {
 
 /// A linear layer reads rows as maps of one pixel. This gives the rows.
 Tensor before_reshape(const Tensor& read) {
-  return made_by(read, {"reshape"}) && read.node().inputs[0].rank() == 2 ? read.node().inputs[0] : read;
+  return made_by(read, "reshape") && read.node().inputs[0].rank() == 2 ? read.node().inputs[0] : read;
 }
 
 /// What the head reads, or the last output itself if there is no head.
@@ -46,13 +42,13 @@ Tensor features_of(const Graph& network) {
   if (const Tensor features = read_by_heads(network)) return before_reshape(features);
   Tensor t = network.outputs.back();
   while (made_by(t, {"reshape", "slice", "sigmoid", "softmax", "log_softmax"}) ||
-         (made_by(t, {"add"}) &&
+         (made_by(t, "add") &&
           std::ranges::any_of(t.node().inputs, [](const Tensor& in) { return Parameter::from(in).has_value(); }))) {
     const Tensors inputs = t.node().inputs;
     t = Parameter::from(inputs[0]) ? inputs.back() : inputs[0];
   }
-  if (made_by(t, {"transposed_convolution"}) && t.node().name == "head") return t.node().inputs[0];
-  const bool is_linear = made_by(t, {"convolution"}) && t.size(2) * t.size(3) == 1;
+  if (made_by(t, "transposed_convolution") && t.node().name == "head") return t.node().inputs[0];
+  const bool is_linear = made_by(t, "convolution") && t.size(2) * t.size(3) == 1;
   return is_linear ? before_reshape(t.node().inputs[0]) : network.outputs.back();
 }
 

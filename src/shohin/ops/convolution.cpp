@@ -34,12 +34,6 @@ Geometry on_device(Geometry g, const Device& device) {
   return g;
 }
 
-bool is_rectified(const Tensor& t) {
-  const Node& node = t.node();
-  if (node.op && node.op->traits().role == Traits::Role::concat) return std::ranges::all_of(node.inputs, is_rectified);
-  return node.op && (node.op->name() == "relu" || node.op->name() == "relu6");
-}
-
 /// A node of its own, so that weights which do not change are packed once. Its second input, a scale, may be absent.
 class PackWeights final : public Op {
  public:
@@ -284,7 +278,7 @@ Tensor transposed_convolution(const Tensor& x, const Tensor& weight, const Tenso
 
 Tensor in_int8(const Tensor& layer, const Int8Parameters& p) {
   const Node& node = layer.node();
-  if (!node.op || (node.op->name() != kConvolution.name && node.op->name() != kTransposedConvolution.name))
+  if (!made_by(layer, {kConvolution.name, kTransposedConvolution.name}))
     throw InputError("in_int8: the tensor does not come from a convolution");
   Attributes attributes = node.op->attributes().value();
   if (p.input) attributes.insert({{"step", numbers(p.input->step)}, {"zero", numbers(p.input->zero)}});

@@ -180,4 +180,8 @@ Tensor equal(const Tensor& a, const Tensor& b) { return binary("equal", a, b); }
 Tensor maximum(const Tensor& a, const Tensor& b) { return binary("maximum", a, b); }
 Tensor minimum(const Tensor& a, const Tensor& b) { return binary("minimum", a, b); }
 
+bool is_rectified(const Tensor& t) {
+  return made_by(t, "concat") ? std::ranges::all_of(t.node().inputs, is_rectified) : made_by(t, {"relu", "relu6"});
+}
+
 }  // namespace shohin

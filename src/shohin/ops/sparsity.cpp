@@ -13,8 +13,7 @@ std::shared_ptr<const kernels::SparsePattern> sparse_pattern(const kernels::Conv
   using kernels::SparsePattern;
   if (!expansion.options().zeros_are_final || !expansion.options().fuse) return nullptr;
   Tensor source = weight;  // A linear layer's is a view of its matrix.
-  while (source.node().op && source.node().op->name() == "view" &&
-         source.node().inputs[0].shape() == Shape{source.size(0), source.size(1)})
+  while (made_by(source, "view") && source.node().inputs[0].shape() == Shape{source.size(0), source.size(1)})
     source = Tensor(source.node().inputs[0]);
   const std::optional<Parameter> parameter = Parameter::from(source);
   if (!parameter || !source.node().variable->storage.has_many_zeros()) return nullptr;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shohin/report/html.h"
-#include "shohin/train/scores.h"
+#include "shohin/train/scoring.h"
 
 namespace shohin {
 

@@ -7,12 +7,18 @@
 #include <optional>
 #include <string>
 
+#include "shohin/core/device.h"
+
 namespace shohin {
 
 struct EnergyOptions {
   std::optional<double> watts;       // Used only where no sensor can be read.
   std::filesystem::path root = "/";  // Where sensors are looked for.
   bool gpus = true;                  // Whether NVIDIA cards count. Leave them out of work on the CPU.
+  std::string gpu;                   // If given, the PCI address of the only one that does.
+
+  /// The same for the work of this device.
+  EnergyOptions on(const Device& device) const { return {watts, root, !device.shares_memory(), device.bus_address()}; }
 };
 
 struct Energy {

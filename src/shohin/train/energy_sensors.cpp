@@ -152,16 +152,20 @@ class Nvml {
   bool is_ready_;
 };
 
-void add_gpus(const fs::path& root, EnergySensors& found) {
+void add_gpus(const EnergyOptions& options, EnergySensors& found) {
   const fs::path name = "libnvidia-ml.so.1";
-  const auto nvml = std::make_shared<const Nvml>(root == "/" ? name : root / name);
+  const auto nvml = std::make_shared<const Nvml>(options.root == "/" ? name : options.root / name);
   if (!nvml->is_installed()) return;
   unsigned count = 0;
   if (!nvml->is_ready() || !nvml->call("nvmlDeviceGetCount_v2", &count))
     found.obstacles.emplace_back("NVML does not start: see whether nvidia-smi works");
+  // CUDA may number the cards otherwise, and hide some. If NVML does not know the address, all count.
+  Nvml::Gpu own = nullptr;
+  if (count > 0 && !options.gpu.empty()) nvml->call("nvmlDeviceGetHandleByPciBusId_v2", options.gpu.c_str(), &own);
   for (unsigned index = 0; index < count; ++index) {
     Nvml::Gpu gpu = nullptr;
     if (!nvml->call("nvmlDeviceGetHandleByIndex_v2", index, &gpu)) continue;  // It belongs to someone else.
+    if (own && gpu != own) continue;
     const auto joules = [nvml, gpu]() -> std::optional<double> {
       unsigned long long millijoules = 0;
       if (!nvml->call("nvmlDeviceGetTotalEnergyConsumption", gpu, &millijoules)) return std::nullopt;
@@ -180,7 +184,7 @@ EnergySensors find_energy_sensors(const EnergyOptions& options) {
   if (!found.sensors.empty()) return found;
   if (const fs::path program = options.root / "usr/bin/vcgencmd"; is_there(program)) return {{raspberry_pi(program)}};
   add_rapl_zones(options.root / "sys/class/powercap/intel-rapl", found.sensors);
-  if (options.gpus) add_gpus(options.root, found);
+  if (options.gpus) add_gpus(options, found);
   return found;
 }
 

@@ -10,8 +10,8 @@
 #include "shohin/datasets/splits.h"
 #include "shohin/model/model_file.h"
 #include "shohin/model/summary.h"
-#include "shohin/report/page.h"
 #include "shohin/train/report_sections.h"
+#include "shohin/train/run_report.h"
 #include "shohin/train/start.h"
 
 namespace shohin {
@@ -157,6 +157,11 @@ void Session::change_while_training(std::function<void(double)> change, double s
   recipe_.settled = settled;
 }
 
+Evaluation Session::evaluate(const Model& model) const {
+  const Split split = most_independent(dataset_);
+  return {kSplitNames.at(split), score(model, images_[split], device_)};
+}
+
 void Session::cache_images(CacheOptions options) {
   for (Samples& samples : dataset_.splits) {
     options.memory -= images_.emplace_back(samples, model_.preprocessing, model_.tasks, options).store().memory_bytes();
@@ -204,14 +209,13 @@ std::optional<Evaluation> Session::run(RunFolder& folder, Observer& observer,
       return std::nullopt;
     }
     // Scoring comes first: it fails on a model that has diverged.
-    Evaluation evaluation{kSplitNames.at(split)};
+    Evaluation evaluation;
     trainer.with_result([&] {
       choose_thresholds(model_, images_[kVal], device_);
-      evaluation.scores = score(model_, images_[split], device_);
+      evaluation = evaluate(model_);
     });
     save(trainer, folder);
     trainer.keep_result();
-    write_file_atomically(folder / RunFolder::kScoresFile, to_json(evaluation) + '\n');
     const EpochRecord& last = trainer.epochs().back();
     write_report(folder, trainer,
                  fmt::format("{} epochs in {:.0f} s, of which {:.1f}% waiting for data", trainer.epochs().size(),
@@ -246,14 +250,12 @@ void Session::write_report(const RunFolder& folder, const Trainer& trainer, cons
   auto lines = description();
   lines.emplace_back("run", outcome);
   for (const Problem& problem : dataset_.problems.abridged(1)) lines.emplace_back("note", problem.to_string());
-  Html body = facts(lines);
-  if (evaluation) body += summary_section(*evaluation);
-  body += search_report_;
+  Html body = search_report_;
   body += curves_section(model_.tasks, trainer.epochs());
   if (const Split split = most_independent(dataset_); evaluation)
     body += task_sections(model_, evaluation->scores, images_[split], dataset_.splits[split], device_);
   body += augmentation_section(model_, images_[kTrain], recipe_, device_);
-  write_file_atomically(folder / RunFolder::kReportFile, page(folder.path().string(), body));
+  shohin::write_report(folder.path(), {lines, evaluation, body});
 }
 
 }  // namespace shohin

@@ -38,6 +38,8 @@ class Session {
   const Ranks& ranks() const { return *recipe_.ranks; }
   /// For people: the data, the network, the recipe and the device, each under a name.
   std::vector<std::pair<std::string, std::string>> description() const;
+  /// On the most independent split there is.
+  Evaluation evaluate(const Model&) const;
 
   /// Counts the time of a search's earlier sittings towards the limit.
   void count_earlier(double seconds) { earlier_seconds_ = seconds; }

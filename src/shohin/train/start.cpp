@@ -30,7 +30,7 @@ bool covers(const Task& known, const Task& task) {
 
 bool has_batch_norm(const Graph& network) {
   return std::ranges::any_of(ancestors(network.outputs), [](const Tensor& t) {
-    return t.node().op && t.node().op->name() == "batch_norm" && !t.node().name.starts_with(kHeadsScope);
+    return made_by(t, "batch_norm") && !t.node().name.starts_with(kHeadsScope);
   });
 }
 

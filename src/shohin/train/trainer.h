@@ -3,7 +3,7 @@
 
 #include "shohin/datasets/batcher.h"
 #include "shohin/train/run_state.h"
-#include "shohin/train/scores.h"
+#include "shohin/train/scoring.h"
 #include "shohin/train/stopwatch.h"
 #include "shohin/train/training_step.h"
 

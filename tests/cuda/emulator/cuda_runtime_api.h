@@ -30,7 +30,7 @@ struct dim3 {
 
 struct cudaDeviceProp {
   char name[256];
-  int major, minor, multiProcessorCount;
+  int major, minor, multiProcessorCount, pciDomainID, pciBusID, pciDeviceID;
 };
 
 struct cudaFuncAttributes {

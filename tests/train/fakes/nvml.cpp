@@ -19,6 +19,9 @@ int nvmlInit_v2() { return ++users, 0; }
 int nvmlShutdown() { return --users, 0; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return *count = totals.size(), 0; }
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** gpu) { return *gpu = &totals.at(index), 0; }
+int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** gpu) {
+  return *gpu = &totals.at(address[10] - '0'), 0;
+}
 
 int nvmlDeviceGetTotalEnergyConsumption(void* gpu, unsigned long long* millijoules) {
   if (users == 0) return kNotStarted;

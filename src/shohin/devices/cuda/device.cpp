@@ -44,10 +44,13 @@ class CudaDevice final : public Device {
  public:
   CudaDevice(const CudaOptions& options, const cudaDeviceProp& properties)
       : name_(properties.name),
+        address_(
+            fmt::format("{:08x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID)),
         gpu_{properties.multiProcessorCount, compiled_architecture(properties) >= 80 && options.tf32},
         uploader_(stream_) {}
 
   std::string description() const override { return fmt::format("cuda ({}, {})", name_, gpu_.tf32 ? "tf32" : "fp32"); }
+  std::string bus_address() const override { return address_; }
   Index lanes() const override { return kernels::cuda::kLanes; }
 
   double nominal_macs_per_second() const override {
@@ -79,7 +82,7 @@ class CudaDevice final : public Device {
   }
 
  private:
-  std::string name_;
+  std::string name_, address_;
   kernels::cuda::Gpu gpu_;
   kernels::cuda::CudaBackend backend_;
   Stream stream_;

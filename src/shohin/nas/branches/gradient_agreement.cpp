@@ -2,10 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "shohin/datasets/batcher.h"
 #include "shohin/nas/branches/affinity.h"
-#include "shohin/ops/gradient.h"
-#include "shohin/train/training_step.h"
+#include "shohin/nas/loss_probe.h"
 
 namespace shohin {
 namespace {
@@ -43,21 +41,19 @@ TaskPairs gradient_agreements(const Model& model, const ImageCache& train, const
   for (const Parameter& p : model.network.parameters()) {
     if (p.trainable() && p.rank() == 4) kernels.push_back(p);
   }
-  const LabelledBatch inputs(model.preprocessing, model.tasks, BatchForm::of(train, recipe.batch, recipe.augmentation));
+  LossProbe probe(model, train, recipe, recipe.augmentation);
   std::vector<Tensors> gradients;  // [task][kernel]
   std::vector<std::vector<Tally>> tallies;
   Tensors outputs;
-  for (const Tensor& loss : task_losses(model, model.network({inputs.images()}), inputs, train, recipe)) {
+  for (const Tensor& loss : probe.losses()) {
     std::ranges::copy_if(gradients.emplace_back(grad(loss, kernels)), std::back_inserter(outputs),
                          [](const Tensor& t) { return bool{t}; });
     tallies.emplace_back(kernels.size(), Tally{{}, std::vector<double>(gradients.size())});
   }
   Plan plan = compile(device, outputs, {.mode = Mode::training, .seed = recipe.seed});
 
-  Batcher batcher(train, recipe.batch, recipe.augmentation, recipe.seed + 1);
   for (Index step = 0; step < kBatches; ++step) {
-    inputs.feed(plan, batcher.at(step));
-    plan.run();
+    probe.run(plan, step);
     for (std::size_t task = 0; task < gradients.size(); ++task) {
       for (std::size_t k = 0; k < kernels.size(); ++k) {
         if (!gradients[task][k]) continue;

@@ -1,13 +1,7 @@
 #include "shohin/nas/branches/trial_table.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "shohin/core/error.h"
-#include "shohin/datasets/tables/table.h"
-#include "shohin/datasets/tables/text.h"
-#include "shohin/report/csv.h"
+#include "shohin/model/file.h"
+#include "shohin/nas/trial_store.h"
 
 namespace shohin {
 
@@ -34,85 +28,48 @@ void for_each_column(Trial& trial, Visit visit) {
   visit("chosen", trial.chosen);
 }
 
-std::string cell_of(const std::string& text) { return text; }
-std::string cell_of(Index number) { return std::to_string(number); }
-std::string cell_of(bool yes) { return yes ? "1" : "0"; }
-std::string cell_of(std::optional<double> number) { return number ? fmt::format("{:.5g}", *number) : ""; }
-std::string cell_of(double number) { return cell_of(std::optional(number)); }
+TrialRow stored_row_of(const BranchTrial& trial) {
+  TrialRow row;
+  for_each_column(trial, [&](const char* name, const auto& field) { row.put(name, field); });
+  return row;
+}
 
-class TrialReader {
- public:
-  explicit TrialReader(const Table& table) : table_(table) {
-    // A title may stand above the header.
-    for (; header_ < table.rows() && !columns_.contains("gain"); ++header_) {
-      columns_.clear();
-      for (Index c = 0; c < table.width(header_); ++c) columns_.emplace(lower_case(table.cell(header_, c)), c);
-    }
-  }
+TrialRow row_of(const BranchTrial& trial, double green) {
+  TrialRow row = stored_row_of(trial);
+  row.put("goodness", trial.measured_goodness(green));
+  row.put("name", trial.name());
+  return row;
+}
 
-  std::vector<BranchTrial> read(const std::string& file) {
-    const BranchTrial any;
-    for_each_column(any, [&](const char* name, const auto& /*field*/) {
-      if (!columns_.contains(name))
-        throw InputError("{}: it has no column '{}'; give the trials.csv of a search", file, name);
-    });
-    std::vector<BranchTrial> trials;
-    for (row_ = header_; row_ < table_.rows(); ++row_)
-      for_each_column(trials.emplace_back(), [&](const char* name, auto& field) { take(name, field); });
-    return trials;
-  }
+TrialRows rows_of(const std::vector<BranchTrial>& trials, double green) {
+  TrialRows rows;
+  for (const BranchTrial& trial : trials) rows.push_back(row_of(trial, green));
+  return rows;
+}
 
- private:
-  std::string_view cell(const char* name) const { return table_.cell(row_, columns_.at(name)); }
-
-  void take(const char* name, std::string& text) const { text = text_of_cell(cell(name)); }
-  void take(const char* name, std::optional<double>& number) const {
-    if (!cell(name).empty()) take(name, number.emplace());
-  }
-  template <class Number>
-  void take(const char* name, Number& number) const {
-    constexpr double kLargest = 1e18;
-    std::string text(cell(name));
-    std::ranges::replace(text, ',', '.');  // No number here is written with its thousands apart.
-    const std::optional<double> value = to_number(text);
-    if (!value || std::abs(*value) > kLargest) {
-      const Place place = table_.place(row_);
-      throw InputError("{}:{}: '{}' in column '{}' is not a number", place.file, place.line, cell(name), name);
-    }
-    number = static_cast<Number>(*value);
-  }
-
-  const Table& table_;
-  std::map<std::string, Index> columns_;
-  Index header_ = 0;  // The row after it, once it is found.
-  Index row_ = 0;
-};
+std::vector<BranchTrial> trials_in(const Table& table, const std::string& file) {
+  std::vector<BranchTrial> trials;
+  for (const TrialRow& row : rows_from_table(table, file, stored_row_of({})))
+    for_each_column(trials.emplace_back(), [&](const char* name, auto& field) { row.take(name, field); });
+  return trials;
+}
 
 }  // namespace
 
 std::string to_csv(const std::vector<BranchTrial>& trials, double green) {
-  std::vector<std::string> cells;
-  const BranchTrial any;
-  for_each_column(any, [&](const char* name, const auto& /*field*/) { cells.emplace_back(name); });
-  cells.emplace_back("goodness");
-  std::string text = csv_row(cells);
-  for (const BranchTrial& trial : trials) {
-    cells.clear();
-    for_each_column(trial, [&](const char* /*name*/, const auto& field) { cells.push_back(cell_of(field)); });
-    cells.push_back(cell_of(trial.measured_goodness(green)));
-    text += csv_row(cells);
-  }
-  return text;
+  return to_csv(rows_of(trials, green), row_of({}, green));
 }
+
+std::string to_json(const std::vector<BranchTrial>& trials, double green) { return to_json(rows_of(trials, green)); }
 
 std::vector<BranchTrial> read_trials(const std::filesystem::path& path) {
   Problems notes;
-  return TrialReader(Table::read_csv(path, notes)).read(path);
+  return trials_in(Table::read_csv(path, notes), path);
 }
 
 std::vector<BranchTrial> shipped_trials() {
   const std::string name = "the built-in trials";
-  return TrialReader(Table::from_csv(as_text(kShippedTrials), name)).read(name);
+  return trials_in(Table::from_csv(as_text(kShippedTrials), name), name);
 }
 
 }  // namespace shohin

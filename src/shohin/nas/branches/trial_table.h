@@ -1,4 +1,4 @@
-// Trials as CSV: a search's log, and what the predictors learn from.
+// Trials as rows: a search's log, and what the predictors learn from.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,7 @@
 namespace shohin {
 
 std::string to_csv(const std::vector<BranchTrial>&, double green);
+std::string to_json(const std::vector<BranchTrial>&, double green);
 
 /// Finds its columns by name, and ignores others. Throws an InputError that names the file and the line.
 std::vector<BranchTrial> read_trials(const std::filesystem::path&);

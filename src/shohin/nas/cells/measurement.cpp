@@ -45,7 +45,7 @@ void measure_models(CellResult& result, const std::filesystem::path& run, const 
     trial.watts.reset();
     if (!device) continue;
     // A wattage that was given is the same for every model, and ranks nothing.
-    const EnergyRun sensors{{.root = energy.root, .gpus = !device->shares_memory()}, kPowerWindow};
+    const EnergyRun sensors{EnergyOptions{.root = energy.root}.on(*device), kPowerWindow};
     if (EnergyMeter(sensors.meter).has_sensors())
       trial.watts = benchmark(network, device, {.input = network.inputs[0].shape(), .steps = 1, .energy = sensors})
                         .energy.value()

@@ -4,52 +4,63 @@
 
 #include "shohin/model/json.h"
 #include "shohin/nas/pareto.h"
-#include "shohin/report/csv.h"
+#include "shohin/nas/trial_store.h"
 #include "shohin/train/run_folder.h"
 
 namespace shohin {
 namespace {
 
 namespace fs = std::filesystem;
-using Row = nlohmann::ordered_json;
 
 constexpr const char* kFormatKey = "shohin.cells";
 constexpr int kFormat = 1;
 
-Row row_of(const CellResult& result, const CellTrial& t, const fs::path& run) {
-  const auto when = [](bool known, const auto& value) { return known ? Row(value) : Row(); };
-  const bool timed = t.demands.seconds > 0;
-  const Reading watts = t.watts.value_or(Reading());
-  return {{"name", result.name_of(t)},
-          {"stage", CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage))},
-          {result.metric, when(t.merit.has_value(), t.merit.value_or(0))},
-          {"params", t.demands.params},
-          {"macs", t.demands.macs},
-          {"memory_bytes", when(t.demands.bytes > 0, t.demands.bytes)},
-          {"latency_ms", when(timed, 1e3 * t.demands.seconds)},
-          {"latency_deviation_ms", when(t.latency_deviation > 0, 1e3 * t.latency_deviation)},
-          {"latency_basis", when(timed, result.basis)},
-          {"watts", when(t.watts.has_value(), watts.mean)},
-          {"watts_deviation", when(t.watts.has_value(), watts.deviation)},
-          {"seconds", t.seconds},
-          {"model", when(t.has_model(), (run / t.model_file()).lexically_normal().string())},
-          {"failure", when(!t.failure.empty(), t.failure)}};
+template <class T>
+std::optional<T> when(bool known, T value) {
+  return known ? std::optional(std::move(value)) : std::nullopt;
 }
 
-CellTrial trial_from(const Json& row, const CellResult& result) {
-  const auto number = [&](const std::string& key) { return row.at(key).is_null() ? 0 : row.at(key).get<double>(); };
-  const std::string name = row.at("name");
-  const auto* stage = std::ranges::find(CellTrial::kStageNames, row.at("stage").get<std::string>());
+TrialRow row_of(const CellResult& result, const CellTrial& t, const fs::path& run) {
+  const bool timed = t.demands.seconds > 0;
+  const Reading watts = t.watts.value_or(Reading());
+  TrialRow row;
+  row.put("name", result.name_of(t));
+  row.put("stage", CellTrial::kStageNames.at(static_cast<std::size_t>(t.stage)));
+  row.put(result.metric, t.merit);
+  row.put("params", t.demands.params);
+  row.put("macs", t.demands.macs);
+  row.put("memory_bytes", when(t.demands.bytes > 0, static_cast<Index>(t.demands.bytes)));
+  row.put("latency_ms", when(timed, 1e3 * t.demands.seconds));
+  row.put("latency_deviation_ms", when(t.latency_deviation > 0, 1e3 * t.latency_deviation));
+  row.put("latency_basis", when(timed, result.basis));
+  row.put("watts", when(t.watts.has_value(), watts.mean));
+  row.put("watts_deviation", when(t.watts.has_value(), watts.deviation));
+  row.put("seconds", t.seconds);
+  row.put("model", when(t.has_model(), (run / t.model_file()).lexically_normal().string()));
+  row.put("failure", when(!t.failure.empty(), t.failure));
+  return row;
+}
+
+TrialRows rows_of(const CellResult& result, const std::vector<CellTrial>& trials, const fs::path& run) {
+  TrialRows rows;
+  for (const CellTrial& trial : trials) rows.push_back(row_of(result, trial, run));
+  return rows;
+}
+
+CellTrial trial_from(const TrialRow& row, const CellResult& result) {
+  const auto number = [&](const char* column) { return row.get<std::optional<double>>(column).value_or(0); };
+  const auto name = row.get<std::string>("name");
+  const auto* stage = std::ranges::find(CellTrial::kStageNames, row.get<std::string>("stage"));
   if (stage == CellTrial::kStageNames.end()) throw InputError("{} is at an unknown stage", name);
   CellTrial t{.composition = Composition::parse(name.substr(name.rfind(':') + 1)),
               .stage = static_cast<CellTrial::Stage>(stage - CellTrial::kStageNames.begin()),
-              .demands = {row.at("params"), row.at("macs"), number("latency_ms") / 1e3,
-                          row.at("memory_bytes").is_null() ? 0 : row.at("memory_bytes").get<std::size_t>()},
+              .demands = {row.get<Index>("params"), row.get<Index>("macs"), number("latency_ms") / 1e3,
+                          static_cast<std::size_t>(std::max(0.0, number("memory_bytes")))},
               .latency_deviation = number("latency_deviation_ms") / 1e3,
-              .seconds = row.at("seconds")};
-  if (!row.at(result.metric).is_null()) t.merit = number(result.metric);
-  if (!row.at("watts").is_null()) t.watts = {number("watts"), number("watts_deviation")};
-  if (!row.at("failure").is_null()) t.failure = row.at("failure");
+              .merit = row.get<std::optional<double>>(result.metric),
+              .seconds = number("seconds"),
+              .failure = row.get<std::string>("failure")};
+  if (row.get<std::optional<double>>("watts")) t.watts = {number("watts"), number("watts_deviation")};
   return t;
 }
 
@@ -79,35 +90,17 @@ const CellTrial& best_of(const std::vector<CellTrial>& front) {
 }
 
 std::string to_json(const CellResult& result, const std::vector<CellTrial>& trials, const fs::path& run) {
-  Json rows = Json::array();
-  for (const CellTrial& trial : trials) rows.push_back(Json(row_of(result, trial, run)));
-  return to_text(rows);
+  return to_json(rows_of(result, trials, run));
 }
 
 std::vector<CellTrial> trials_from_json(const CellResult& result, std::string_view text) {
-  return read_json(text, [&](const Json& rows) {
-    std::vector<CellTrial> trials;
-    for (const Json& row : rows) trials.push_back(trial_from(row, result));
-    return trials;
-  });
+  std::vector<CellTrial> trials;
+  for (const TrialRow& row : rows_from_json(text)) trials.push_back(trial_from(row, result));
+  return trials;
 }
 
 std::string to_csv(const CellResult& result, const std::vector<CellTrial>& trials, const fs::path& run) {
-  const Row header = row_of(result, {}, run);
-  std::vector<std::string> cells;
-  for (const auto& item : header.items()) cells.push_back(item.key());
-  std::string text = csv_row(cells);
-  for (const CellTrial& trial : trials) {
-    cells.clear();
-    for (const Row& cell : row_of(result, trial, run)) {
-      cells.push_back(cell.is_null()           ? ""
-                      : cell.is_string()       ? cell.get<std::string>()
-                      : cell.is_number_float() ? fmt::format("{:.6g}", cell.get<double>())
-                                               : cell.dump());
-    }
-    text += csv_row(cells);
-  }
-  return text;
+  return to_csv(rows_of(result, trials, run), row_of(result, {}, run));
 }
 
 void save_result(const CellResult& r, const fs::path& folder) {
@@ -124,7 +117,7 @@ CellResult load_result(const fs::path& folder) {
   return read_json_file(file, [](const Json& json) {
     if (json.at(kFormatKey) != kFormat) throw InputError("it is of a newer Shohin");
     CellResult result{json.at("family"), json.at("metric"), json.at("board"), json.at("basis")};
-    for (const Json& row : json.at("trials")) result.trials.push_back(trial_from(row, result));
+    result.trials = trials_from_json(result, to_text(json.at("trials")));
     return result;
   });
 }

@@ -18,20 +18,14 @@ GradualPruning::GradualPruning(const Session& session, std::vector<PrunableLayer
     : session_(session),
       layers_(std::move(layers)),
       keep_(std::move(keep)),
-      batcher_(session.images(kTrain), session.recipe().batch, session.recipe().augmentation,
-               session.recipe().seed + 1),
-      inputs_(session.model().preprocessing, session.model().tasks, batcher_.form()) {
+      probe_(session.model(), session.images(kTrain), session.recipe(), session.recipe().augmentation) {
   if (keep_.size() != layers_.size()) throw InputError("the keep ratios are of another network");
   Tensors weights;
   for (const PrunableLayer& layer : layers_) {
     if (!layer.weight().mask()) layer.weight().set_mask(std::vector<float>(layer.size(), 1));
     weights.push_back(layer.weight());
   }
-  const Model& model = session.model();
-  gradients_ = grad(
-      sum(concat(
-          task_losses(model, model.network({inputs_.images()}), inputs_, session.images(kTrain), session.recipe()), 0)),
-      weights);
+  gradients_ = grad(probe_.total(), weights);
 }
 
 void GradualPruning::advance_to(double share) {
@@ -41,8 +35,7 @@ void GradualPruning::advance_to(double share) {
   const bool regrows = round < kRounds;
   if (regrows) {
     if (!plan_) plan_ = compile(session_.device(), gradients_, {.mode = Mode::training});
-    inputs_.feed(*plan_, batcher_.at(round));
-    plan_->run();
+    probe_.run(*plan_, round);
   }
   for (std::size_t i = 0; const PrunableLayer& layer : layers_) {
     // Quickly at first, while there is much to spare.

@@ -1,6 +1,7 @@
 // Takes the weights away while a network trains (Zhu and Gupta, 2017), and lets some grow back (Evci et al., 2020).
 #pragma once
 
+#include "shohin/nas/loss_probe.h"
 #include "shohin/nas/prune/keep_ratios.h"
 #include "shohin/train/session.h"
 
@@ -21,8 +22,7 @@ class GradualPruning {
   const Session& session_;
   std::vector<PrunableLayer> layers_;
   KeepRatios keep_;
-  Batcher batcher_;
-  LabelledBatch inputs_;
+  LossProbe probe_;
   Tensors gradients_;
   std::optional<Plan> plan_;  // Of the gradients, masked weights' too.
   std::optional<Index> round_;

@@ -23,7 +23,7 @@ std::vector<PrunableLayer> prunable_layers(const Graph& network) {
   const Tensors nodes = ancestors(network.outputs);
   std::unordered_map<const Node*, Tensor> norms;
   for (const Tensor& t : nodes) {
-    if (t.node().op && t.node().op->name() == "batch_norm") norms[&t.node().inputs[0].node()] = t;
+    if (made_by(t, "batch_norm")) norms[&t.node().inputs[0].node()] = t;
   }
   std::vector<PrunableLayer> layers;
   for (const Tensor& t : nodes) {

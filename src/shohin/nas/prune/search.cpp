@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "shohin/model/json.h"
-#include "shohin/ops/ops.h"
+#include "shohin/nas/loss_probe.h"
 
 namespace shohin {
 namespace {
@@ -40,13 +40,9 @@ class Judge {
  public:
   Judge(const Session& session, const std::vector<PrunableLayer>& layers)
       : layers_(layers),
-        batcher_(session.images(kTrain), session.recipe().batch, {}, session.recipe().seed),
         batches_(std::max<Index>(1, kImagesToJudgeBy / session.recipe().batch)),
-        inputs_(session.model().preprocessing, session.model().tasks, batcher_.form()),
-        loss_(sum(concat(task_losses(session.model(), session.model().network({inputs_.images()}), inputs_,
-                                     session.images(kTrain), session.recipe()),
-                         0))),
-        plan_(compile(session.device(), {loss_}, {.mode = Mode::training})) {
+        probe_(session.model(), session.images(kTrain), session.recipe(), {}),
+        plan_(compile(session.device(), {probe_.total()}, {.mode = Mode::training})) {
     for (const PrunableLayer& layer : layers) {
       const std::vector<float> scores = layer.importances();
       std::vector<std::int32_t>& order = orders_.emplace_back(scores.size());
@@ -68,20 +64,17 @@ class Judge {
     }
     double total = 0;
     for (Index step = 0; step < batches_; ++step) {
-      inputs_.feed(plan_, batcher_.at(step));
       plan_.resume_after(step);  // Every candidate gets the same dropout.
-      plan_.run();
-      total += plan_.item(loss_);
+      probe_.run(plan_, step);
+      total += plan_.item(probe_.total());
     }
     return total / static_cast<double>(batches_);
   }
 
  private:
   const std::vector<PrunableLayer>& layers_;
-  Batcher batcher_;
   Index batches_;
-  LabelledBatch inputs_;
-  Tensor loss_;
+  LossProbe probe_;
   Plan plan_;
   std::vector<std::vector<std::int32_t>> orders_;  // The most important first.
   Snapshot weights_;

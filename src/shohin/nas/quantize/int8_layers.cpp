@@ -90,8 +90,7 @@ void Int8Layers::find_layers() {
     if (op != "convolution" && op != "transposed_convolution") continue;
     if (!weight_behind(node.inputs[1]) || !ChannelMap::after(t, {})) continue;
     const Tensors& own = readers[&node];
-    const bool has_norm =
-        own.size() == 1 && own[0] && own[0].node().op->name() == "batch_norm" && ChannelMap::after(t, own[0]);
+    const bool has_norm = own.size() == 1 && made_by(own[0], "batch_norm") && ChannelMap::after(t, own[0]);
     std::string name = node.name.empty() ? "layer" : node.name;
     while (!names.insert(name).second) name += fmt::format(".{}", layers_.size());
     layers_.push_back({name, t, has_norm ? own[0] : Tensor()});

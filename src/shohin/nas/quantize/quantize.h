@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shohin/nas/quantize/int8_layers.h"
-#include "shohin/train/scores.h"
+#include "shohin/train/scoring.h"
 
 namespace shohin {
 

@@ -9,9 +9,7 @@
 namespace shohin {
 namespace {
 
-bool gives_classes(const Tensor& t) {
-  return t.node().op && t.node().op->name() == "convolution" && t.node().name.ends_with(".class_logits");
-}
+bool gives_classes(const Tensor& t) { return made_by(t, "convolution") && t.node().name.ends_with(".class_logits"); }
 
 /// Every class starts at a chance of 1%, or the empty anchors would swamp the first steps (Lin et al., 2017).
 Tensor class_logits(const Scope& s, const Tensor& x, Index classes) {

@@ -48,6 +48,7 @@ Terms terms_of(const StepWork& w, double lanes, double all_weights) {
     }
   };
   add(w.macs, by_pixels, by_channels);
+  add(w.macs, w.is_rectified ? Terms{1, 0} : Terms{0, 1}, knots(w.targets, 4, 1, 6));
   // Vectors along rows, along the whole map, or over Winograd's patches may be partly empty.
   add(w.macs * round_up(w.width, lanes) / w.width, by_pixels);
   add(w.macs * round_up(pixels, lanes) / pixels, by_pixels);

@@ -6,6 +6,7 @@
 #include "shohin/core/compilation.h"
 #include "shohin/devices/cpu.h"
 #include "shohin/model/merge_branches.h"
+#include "shohin/ops/elementwise.h"
 
 namespace shohin {
 namespace {
@@ -24,6 +25,7 @@ void describe_convolution(const Step& step, StepWork& work) {
   const Node& node = *step.node;
   const Tensor& source = node.inputs[0];
   const Tensor& weight = node.inputs[1].node().inputs[0];
+  work.is_rectified = is_rectified(source);
   work.macs = real(node.op->macs(node));
   work.weights = real(weight.elements());
   work.taps = real(weight.size(2) * weight.size(3));

@@ -23,6 +23,7 @@ struct StepWork {
   Kind kind = Kind::map;
   double sources = 0, targets = 0;  // Channels.
   double height = 1, width = 1;     // Of the result.
+  bool is_rectified = false;        // Its source has zeros to skip.
   double taps = 1, macs = 0, weights = 0;
   double read = 0, written = 0;  // Elements. Both are 0 for a concatenation whose parts are in place.
   double arena = 0;              // The elements that the whole plan cycles through.

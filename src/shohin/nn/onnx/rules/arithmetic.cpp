@@ -60,9 +60,7 @@ Constant fold(Call& call) {
   return result;
 }
 
-bool is_sigmoid_of(In gate, In x) {
-  return gate.node().op && gate.node().op->name() == "sigmoid" && gate.node().inputs[0] == x;
-}
+bool is_sigmoid_of(In gate, In x) { return made_by(gate, "sigmoid") && gate.node().inputs[0] == x; }
 
 Tensor product(In a, In b) { return is_sigmoid_of(b, a) ? silu(a) : is_sigmoid_of(a, b) ? silu(b) : a * b; }
 Tensor negative(In x) { return -x; }
