@@ -15,9 +15,7 @@ float densest_worth_skipping(const Microkernels& simd, const ConvolutionWork& wo
   constexpr double kLatency = 6.5;    // Of a multiply-add, less what the next pixel's can overlap.
   constexpr double kRoundTrip = 0.2;  // For each chunk of sums, to and from memory between panels.
   constexpr double kTurn = 8;         // For each vector of them at the end, shared by all sources.
-  constexpr double kNearLine = 2;     // To bring a chunk of weights in, shared by all pixels.
-  constexpr double kFarLine = 12;     // The same from memory.
-  constexpr Index kNearWeights = Index{1} << 20;
+  constexpr double kLine = 2;         // To bring a chunk of weights in, shared by all pixels.
   constexpr double kSparsest = 0.35;  // Few layers have a smaller share.
   if (work.groups > 1 || work.targets < kChunk || simd.panel_chunks == 0) return 0;
 
@@ -25,8 +23,7 @@ float densest_worth_skipping(const Microkernels& simd, const ConvolutionWork& wo
   const double panels = std::ceil(chunks / simd.panel_chunks);
   const double vectors = chunks * kChunk / simd.lanes;
   const double depth = static_cast<double>(work.sources * work.taps) / static_cast<double>(work.target_phases());
-  const double line = work.sources * work.taps * work.targets > kNearWeights ? kFarLine : kNearLine;
-  const double fixed = chunks * (kRoundTrip + line / static_cast<double>(length)) + vectors * kTurn / depth;
+  const double fixed = chunks * (kRoundTrip + kLine / static_cast<double>(length)) + vectors * kTurn / depth;
   const double share =
       (static_cast<double>(targets) / simd.lanes - fixed) / std::max(vectors + kFactor * panels, kLatency * panels);
   return share < kSparsest ? 0 : static_cast<float>(share);
