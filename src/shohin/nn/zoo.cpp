@@ -35,10 +35,8 @@ constexpr ScalableFamily kScalable[] = {{"mobilenet", mobilenet, 128},
 ZooNetwork of_named_cells(std::string_view text, const GenotypeReader& read) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) throw InputError("'cells:{}' is not cells:GENOTYPE:C@K-L-M", text);
-  const std::string genotype(text.substr(0, colon));
-  const std::optional<Genotype> built_in = built_in_genotype(genotype);
-  if (!built_in && !read) throw InputError("the genotype '{}' is none of {}", genotype, kGenotypeNames);
-  return ZooNetwork::of_cells(built_in ? *built_in : read(genotype), Composition::parse(text.substr(colon + 1)));
+  return ZooNetwork::of_cells(find_genotype(std::string(text.substr(0, colon)), read),
+                              Composition::parse(text.substr(colon + 1)));
 }
 
 }  // namespace
@@ -57,6 +55,12 @@ Graph ZooNetwork::build(Index channels, Index height, Index width, Index outputs
   } catch (const InputError& error) {
     throw InputError("the network cannot take images of {}x{}; choose another size ({})", width, height, error.what());
   }
+}
+
+Genotype find_genotype(const std::string& name, const GenotypeReader& read) {
+  const std::optional<Genotype> built_in = built_in_genotype(name);
+  if (!built_in && !read) throw InputError("the genotype '{}' is none of {}", name, kGenotypeNames);
+  return built_in ? *built_in : read(name);
 }
 
 std::optional<ZooNetwork> find_in_zoo(std::string_view name, const GenotypeReader& read) {

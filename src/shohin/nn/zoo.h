@@ -27,6 +27,8 @@ inline constexpr std::string_view kZooNames =
 /// Reads a genotype that is not built in from the file of that name.
 using GenotypeReader = std::function<Genotype(const std::string&)>;
 
+Genotype find_genotype(const std::string& name, const GenotypeReader&);
+
 /// Nothing if `name` does not start with a family's name. Throws if it does, and the rest is wrong.
 std::optional<ZooNetwork> find_in_zoo(std::string_view name, const GenotypeReader& = {});
 

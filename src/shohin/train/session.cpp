@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -155,6 +156,13 @@ void Session::use_network(Graph network, Html report) {
 void Session::change_while_training(std::function<void(double)> change, double settled) {
   recipe_.after_step = std::move(change);
   recipe_.settled = settled;
+}
+
+Recipe Session::shortened_recipe(double share) const {
+  Recipe recipe = recipe_;
+  const Index steps = recipe.epochs * (images_[kTrain].size() / recipe.batch);
+  if (steps > 0) recipe.steps = std::max<Index>(1, std::lround(share * static_cast<double>(steps)));
+  return recipe;
 }
 
 Evaluation Session::evaluate(const Model& model) const {

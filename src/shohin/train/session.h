@@ -34,6 +34,8 @@ class Session {
   /// As opposed to having new heads.
   bool model_knows_tasks() const { return model_knows_tasks_; }
   const Recipe& recipe() const { return recipe_; }
+  /// The same with this share of its steps, if it counts epochs.
+  Recipe shortened_recipe(double share) const;
   const DevicePtr& device() const { return device_; }
   const Ranks& ranks() const { return *recipe_.ranks; }
   /// For people: the data, the network, the recipe and the device, each under a name.

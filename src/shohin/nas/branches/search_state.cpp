@@ -24,9 +24,7 @@ double SearchState::seconds_left() const {
 }
 
 Recipe SearchState::recipe_for(double effort, double step_cost) const {
-  Recipe recipe = workshop.session().recipe();
-  const Index steps = recipe.epochs * (workshop.session().images(kTrain).size() / recipe.batch);
-  if (steps > 0) recipe.steps = std::max<Index>(1, std::lround(static_cast<double>(steps) * effort / step_cost));
+  Recipe recipe = workshop.session().shortened_recipe(effort / step_cost);
   recipe.seconds *= effort;
   if (options.method == BranchOptions::Method::heuristic)
     recipe.seconds *= kShareOfTime / (1 + options.effort * static_cast<double>(model().tasks.size()));

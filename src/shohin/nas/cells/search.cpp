@@ -41,17 +41,12 @@ void noting_failure(CellTrial& trial, const std::function<void()>& work) {
   if (!trial.failure.empty()) trial.merit.reset();
 }
 
-Genotype open_genotype(const std::string& name) {
-  const std::optional<Genotype> built_in = built_in_genotype(name);
-  return built_in ? *built_in : read_genotype(name);
-}
-
 }  // namespace
 
 CellSearch::CellSearch(const Session& session, CellOptions options)
     : session_(session),
       options_(std::move(options)),
-      genotype_(open_genotype(options_.genotype)),
+      genotype_(find_genotype(options_.genotype, read_genotype)),
       space_(make_space()),
       has_sensors_(EnergyMeter({.gpus = false}).has_sensors()) {
   if (session.images(kVal).size() == 0)
@@ -216,9 +211,7 @@ void CellSearch::train(CellTrial& trial, Workshop& workshop, const std::function
   Recipe recipe = session_.recipe();
   recipe.ranks = alone();
   recipe.seconds = std::exchange(trial.seconds, 0);
-  if (const Index steps = recipe.epochs * (session_.images(kTrain).size() / recipe.batch);
-      steps > 0 && trial.stage == Stage::brief)
-    recipe.steps = std::max<Index>(1, std::lround(options_.evolution.brief_share * static_cast<double>(steps)));
+  if (trial.stage == Stage::brief) recipe.steps = session_.shortened_recipe(options_.evolution.brief_share).steps;
   noting_failure(trial, [&] {
     Model model = model_of(trial.composition);
     trial.seconds = workshop.train(trial.checkpoint_name(), model, recipe, val.size(), between_steps);
