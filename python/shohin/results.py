@@ -52,7 +52,11 @@ class CellSearch(Evaluation):
 
 
 class Costs(TypedDict):
+    architecture: str
+    input: list[int]
+    params: int
     nonzero_params: int
+    macs: int
     nonzero_macs: int
     file_bytes: int
     memory_bytes: int

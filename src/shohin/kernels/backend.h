@@ -79,7 +79,7 @@ class TrainingBackend {
 
   /// Whether to convolve again in the backward pass, and not keep the result until then.
   virtual bool recomputes(const ConvolutionGeometry&) const { return false; }
-  /// Whether, behind a ReLU, the weight gradient should have a pass of its own with the layer's input as its source.
+  /// Whether the weight gradient should have a pass of its own, with the layer's input as its source.
   virtual bool gains_from_zero_inputs(const ConvolutionGeometry&) const { return false; }
 };
 

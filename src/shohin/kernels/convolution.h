@@ -36,6 +36,7 @@ struct ConvolutionGeometry {
   ConvolutionAxis y;
   ConvolutionAxis x;
   bool transposed = false;
+  bool rectified = false;                  // The source comes out of a ReLU, and so has many zeros.
   const SparsePattern* pattern = nullptr;  // Only where the back end gains from zeros. Just those weights are packed.
   Index integer_sums = 0;                  // If a back end counts an int8 layer in words: the channels of a target.
 

@@ -28,7 +28,8 @@ Geometry reversed(Geometry g) {
   return g;
 }
 
-Geometry on_device(Geometry g, const Device& device) {
+Geometry on_device(Geometry g, const Tensor& source, const Device& device) {
+  g.rectified = is_rectified(source);
   g.lanes = Layout(target_shape(g), device.lanes()).lanes;
   g.weight_lanes = Layout(weight_shape(g), device.lanes()).lanes;
   return g;
@@ -62,7 +63,7 @@ class Convolve final : public Op {
 
   static Tensors make(const Geometry& logical, const Tensor& source, const Tensor& weight, const Tensor& companion,
                       const Device& device, const Tensor& scale = {}, const Pattern& pattern = nullptr) {
-    Geometry geometry = on_device(logical, device);
+    Geometry geometry = on_device(logical, source, device);
     geometry.pattern = pattern.get();
     const Tensor packed = weight ? record<PackWeights>({weight, scale}, geometry, device) : Tensor();
     return outputs_of(record<Convolve>({source, packed, companion}, geometry, bool{weight}, bool{companion}, pattern));
@@ -140,8 +141,7 @@ class ConvolutionGradient final : public Op {
     // The weight gradient alone may pad either side. A first layer's input has few channels, and a ReLU's many zeros.
     const auto forwards = [&] { return Convolve::make(forward_, x, {}, in[kGradient], device)[0]; };
     if (!in[kWeight]) return {forwards()};
-    if (!x || !is_rectified(x) || !device.training_backend().gains_from_zero_inputs(on_device(forward_, device)))
-      return backwards(x);
+    if (!x || !device.training_backend().gains_from_zero_inputs(on_device(forward_, x, device))) return backwards(x);
     const Tensor weight_gradient = forwards();  // First, because the other may overwrite the input.
     return {backwards({})[0], weight_gradient};
   }
@@ -172,7 +172,7 @@ class Convolution final : public SavedOp {
 
   Tensors expand(const Tensors& in, Expansion& expansion) const override {
     const Device& device = expansion.device();
-    const Geometry g = on_device(geometry(in), device);
+    const Geometry g = on_device(geometry(in), in[kX], device);
     const std::optional<kernels::ByteGrid> bytes = grid();
     if (bytes && device.backend().integers()) return {convolve_integers(g, target_shape(g), in, *bytes, device)};
     const Tensor x = bytes ? steps_on_grid(in[kX], *bytes) * bytes->step : in[kX];

@@ -181,7 +181,8 @@ Tensor maximum(const Tensor& a, const Tensor& b) { return binary("maximum", a, b
 Tensor minimum(const Tensor& a, const Tensor& b) { return binary("minimum", a, b); }
 
 bool is_rectified(const Tensor& t) {
-  return made_by(t, "concat") ? std::ranges::all_of(t.node().inputs, is_rectified) : made_by(t, {"relu", "relu6"});
+  const auto is_relu = [](const Tensor& part) { return made_by(part, {"relu", "relu6"}); };
+  return made_by(t, "concat") ? std::ranges::all_of(t.node().inputs, is_relu) : is_relu(t);
 }
 
 }  // namespace shohin

@@ -38,7 +38,7 @@ inline Tensor operator*(float a, const Tensor& b) { return scalar(a) * b; }
 inline Tensor operator/(float a, const Tensor& b) { return scalar(a) / b; }
 inline Tensor operator-(const Tensor& x) { return x * -1.0F; }
 
-/// Whether all of it comes out of ReLUs, and so has many zeros.
+/// Whether it is a ReLU or a concatenation of some, and so has many zeros.
 bool is_rectified(const Tensor&);
 
 }  // namespace shohin

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kWarmupSteps = 3;
 constexpr Index kFewestSteps = 5;
+constexpr float kRate = 1e-8F;  // Learning one batch by heart would silence ReLUs, whose zeros are quick.
 
 /// The nearest-rank quantile.
 double quantile(std::vector<double> values, double share) {
@@ -67,7 +68,7 @@ BenchmarkResult benchmark(const Graph& network, const DevicePtr& device, const B
   const std::vector<float> batch = random.uniforms(images.elements(), -2, 2);
   plan->set(images, batch);
   const auto step = [&] {
-    adam ? adam->step(*plan, 1e-3F) : plan->run();
+    adam ? adam->step(*plan, kRate) : plan->run();
     device->wait();
   };
   for (int i = 0; i < kWarmupSteps; ++i) step();

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "shohin/kernels/cpu/simple_chain.h"
+#include "shohin/kernels/cpu/zero_skipping.h"
 
 namespace shohin::kernels::cpu {
 namespace {
@@ -47,7 +48,8 @@ Index source_of(const ConvolutionGeometry& g, Index target, Index tap) {
 bool SparseConvolution::pays(const Microkernels& simd, const ConvolutionGeometry& g, Index nonzeros) {
   if (g.transposed || g.groups > 1 || (!is_pointwise(g) && (g.batch > 1 || g.x.stride > 2))) return false;
   const double vectors = static_cast<double>(target_run(g)) / simd.lanes;
-  const double per_weight = std::max(0.25, vectors * (winograd_size(simd, g) ? 0.3 : 0.58));
+  const double per_weight =
+      std::max(0.25, vectors * (winograd_size(simd, g) ? 0.3 : 0.58 * time_with_skipping(simd, g)));
   return cycles_for(simd, g, nonzeros) <
          per_weight * static_cast<double>(g.fine_channels * g.coarse_channels * g.taps());
 }

@@ -29,12 +29,13 @@ float densest_worth_skipping(const Microkernels& simd, const ConvolutionWork& wo
   return share < kSparsest ? 0 : static_cast<float>(share);
 }
 
-bool skipping_pays_well(const Microkernels& simd, const ConvolutionGeometry& g) {
-  constexpr float kClearGain = 0.65F;
+double time_with_skipping(const Microkernels& simd, const ConvolutionGeometry& g) {
+  constexpr double kUsualShare = 0.5;  // Of a ReLU's results that are not zero.
   constexpr Index kUsualTile = 128;
   const ConvolutionWork work(simd, {{g}});
-  return !work.winograd &&
-         densest_worth_skipping(simd, work, work.targets, std::min(kUsualTile, work.target_run())) > kClearGain;
+  if (!g.rectified || work.winograd) return 1;
+  const double densest = densest_worth_skipping(simd, work, work.targets, std::min(kUsualTile, work.target_run()));
+  return kUsualShare / std::max(kUsualShare, densest);
 }
 
 Index cached_weights(int threads) {

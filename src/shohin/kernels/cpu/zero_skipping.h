@@ -9,8 +9,13 @@ namespace shohin::kernels::cpu {
 /// It is zero where looking is not worth the time.
 float densest_worth_skipping(const Microkernels&, const ConvolutionWork&, Index targets, Index length);
 
-/// Whether, behind a ReLU, it gains more than the ways that cannot skip do by saving passes over memory.
-bool skipping_pays_well(const Microkernels&, const ConvolutionGeometry&);
+/// The time that a layer is expected to take, as a share of its time without skipping.
+double time_with_skipping(const Microkernels&, const ConvolutionGeometry&);
+
+/// Whether it gains more than the ways that cannot skip do by saving passes over memory.
+inline bool skipping_pays_well(const Microkernels& simd, const ConvolutionGeometry& g) {
+  return time_with_skipping(simd, g) < 0.77;
+}
 
 /// The floats of weights that a thread can keep in the first-level cache while the sums pass through it.
 Index cached_weights(int threads);

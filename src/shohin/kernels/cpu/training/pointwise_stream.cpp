@@ -23,9 +23,7 @@ bool PointwiseStream::suits(const Machine& machine, const ConvolutionGradient& a
   const Index block = Call::kVectors * machine.simd.lanes;
   const Index blocks = ceil_div(work.target_run(), block);
   const bool shares_evenly = 5 * work.target_run() >= 4 * block * round_up(blocks, machine.threads);
-  const Function last = all.convolution.source.back().function;
-  if ((last == Function::relu || last == Function::relu6) && skipping_pays_well(machine.simd, all.convolution.geometry))
-    return false;
+  if (skipping_pays_well(machine.simd, all.convolution.geometry)) return false;
   return work.pointwise && work.groups == 1 && all.convolution.geometry.batch > 1 && shares_evenly &&
          work.sources * (block + work.passes() * work.targets) <= kMostFloats;
 }
