@@ -48,6 +48,7 @@ if(SHOHIN_MPI)
   shohin_add_tests(cli/ranks shohin_test_support)
   target_compile_definitions(test_ranks PRIVATE SHOHIN_PROGRAM="$<TARGET_FILE:shohin_cli>")
   add_dependencies(test_ranks shohin_cli)
+  set_tests_properties(ranks PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0) # Open MPI's plug-ins leak.
 endif()
 add_library(fake_nvml MODULE train/fakes/nvml.cpp)
 set_source_files_properties(train/energy_test.cpp PROPERTIES COMPILE_DEFINITIONS SHOHIN_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
