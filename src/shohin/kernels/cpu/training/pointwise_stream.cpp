@@ -80,42 +80,45 @@ void PointwiseStream::run_share(const Share& share) const {
   const bool reads_in_place = source_.plain_source() && !work_.correlates && work_.sources >= 3 * work_.targets;
   Pacer pacer{.period = period_};
   Call call{.sources = at(scratch_.sources), .depth = work_.sources, .width = packing_.width(), .pacer = &pacer};
-  for_each_block(
-      {share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_, [&](Range block) {
-        if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
-        pacer = {pieces_.data(), block.first, period_, 1};
-        if (reads_in_place && block.size() == block_) {
-          call.sources = source_.plain_source() + block.first;
-          call.source_pitch = source_.run();
-        } else {
-          source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
-          call.sources = at(scratch_.sources);
-          call.source_pitch = pitch_;
-        }
-        call.totals = at(scratch_.totals);
-        for (const Range targets : tiles_) {
-          const Box box{targets, block.first, block.size()};
-          call.targets = targets.size();
-          if (work_.multiplies)
-            call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
-          // So few rows stay in the first-level cache wherever they lie.
-          const Index offset = targets.first * sink_.run() + block.first;
-          const bool is_whole = block.size() == block_;
-          const bool companion_in_place = is_whole && companion_.plain_source();
-          const bool writes_in_place = is_whole && sink_.plain_destination();
-          if (work_.correlates) {
-            call.companions = companion_in_place ? companion_.plain_source() + offset : at(scratch_.companions);
-            call.companion_pitch = companion_in_place ? sink_.run() : pitch_;
-            if (!companion_in_place) companion_.fill(box, at(scratch_.companions), {pitch_});
-          }
-          call.results = writes_in_place ? sink_.plain_destination() + offset : at(scratch_.results);
-          call.result_pitch = writes_in_place ? sink_.run() : pitch_;
-          training_->stream_pointwise(call);
-          if (work_.multiplies && !writes_in_place) sink_.drain(box, call.results, {pitch_}, partials);
-          call.totals += totals_pitch_;
-        }
-      });
+  for_each_block({share.tiles.first * block_, std::min(share.tiles.last * block_, sink_.run())}, block_,
+                 [&](Range block) {
+                   if (block.size() < block_) std::fill(at(scratch_.sources), at(scratch_.totals), 0.0F);
+                   pacer = {pieces_.data(), block.first, period_, 1};
+                   if (reads_in_place && block.size() == block_) {
+                     call.sources = source_.plain_source() + block.first;
+                     call.source_pitch = source_.run();
+                   } else {
+                     source_.fill({{0, work_.sources}, block.first, block.size()}, at(scratch_.sources), {pitch_});
+                     call.sources = at(scratch_.sources);
+                     call.source_pitch = pitch_;
+                   }
+                   call.totals = at(scratch_.totals);
+                   for (const Range targets : tiles_) {
+                     run_tile(call, {targets, block.first, block.size()}, share.memory.scratch, partials);
+                     call.totals += totals_pitch_;
+                   }
+                 });
   if (work_.correlates) write_gradient(at(scratch_.totals), share.gradient);
+}
+
+/// Its few rows stay in the first-level cache wherever they lie, so plain tensors need no copy.
+void PointwiseStream::run_tile(PointwiseCall& call, const Box& box, float* scratch, Partial* partials) const {
+  const Range targets = box.channels;
+  const Index offset = targets.first * sink_.run() + box.offset;
+  const float* const companion = box.length == block_ ? companion_.plain_source() : nullptr;
+  float* const destination = box.length == block_ ? sink_.plain_destination() : nullptr;
+  call.targets = targets.size();
+  if (work_.multiplies)
+    call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
+  if (work_.correlates) {
+    call.companions = companion ? companion + offset : scratch + scratch_.companions;
+    call.companion_pitch = companion ? sink_.run() : pitch_;
+    if (!companion) companion_.fill(box, scratch + scratch_.companions, {pitch_});
+  }
+  call.results = destination ? destination + offset : scratch + scratch_.results;
+  call.result_pitch = destination ? sink_.run() : pitch_;
+  training_->stream_pointwise(call);
+  if (work_.multiplies && !destination) sink_.drain(box, call.results, {pitch_}, partials);
 }
 
 void PointwiseStream::write_gradient(const float* totals, float* gradient) const {

@@ -22,6 +22,7 @@ class PointwiseStream final : public ConvolutionJob {
   };
 
   void run_share(const Share&) const override;
+  void run_tile(PointwiseCall&, const Box&, float* scratch, Partial*) const;
   void list_pieces();
   void write_gradient(const float* totals, float* gradient) const;
 
