@@ -1,6 +1,7 @@
 #include "shohin/core/blueprint.h"
 #include "shohin/core/graph.h"
 #include "shohin/nn/layers.h"
+#include "shohin/ops/gradient.h"
 #include "support/checks.h"
 
 namespace shohin::test {
@@ -17,6 +18,30 @@ TEST_CASE("a plan is replayed on new inputs, and keeps those that are not set ag
     plan.run();
     CHECK(plan.get(y) == Floats{factor + 1, 2 * factor + 2, 3 * factor + 3, 4 * factor + 4});
   }
+}
+
+TEST_CASE("a large depthwise result is computed again for the backward pass, with the same gradients") {
+  constexpr int kLayers = 8;
+  Random random(0, "separable");
+  const Parameter images = random_parameter(random, {16, 8, 32, 32});
+  Tensors weights;
+  for (int i = 0; i < kLayers; ++i)
+    weights.insert(weights.end(), {random_parameter(random, {8, 1, 3, 3}), random_parameter(random, {8, 8, 1, 1})});
+  const auto memory_and_gradient = [&](bool keeps) {
+    Tensor x = images;
+    for (std::size_t i = 0; i < weights.size(); i += 2) {
+      const Tensor spread = convolution(x, weights[i], {}, {.padding = 1, .groups = 8});
+      x = convolution(keeps ? spread * 1 : spread, weights[i + 1]);  // With an op between them, it is kept.
+    }
+    const Tensors gradients = grad(mean(x * images), weights);
+    Plan plan = compile(open_cpu(), gradients, {.mode = Mode::training});
+    plan.run();
+    return std::pair(plan.memory_bytes(), plan.get(gradients[1]));
+  };
+  const auto [kept_bytes, expected] = memory_and_gradient(true);
+  const auto [bytes, actual] = memory_and_gradient(false);
+  CHECK(error_of(actual, expected) < 1e-5);
+  CHECK(bytes + kLayers / 2 * images.elements() * sizeof(float) < kept_bytes);
 }
 
 TEST_CASE("a plan sees a weight that was changed after it packed it") {
