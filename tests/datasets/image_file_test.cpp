@@ -179,6 +179,7 @@ TEST_CASE("a file that cannot be decoded is named, with the cause") {
     check_refused([&] { read_image(folder.write("a.jpg", contents)); }, "a.jpg: "s + words);
   };
   check(jpeg_of(image).substr(0, 1500), "it is not a whole JPEG image");
+  check("\xff\xd8\xff\xc4\xff\x0a\0"s + std::string(16, '\xff'), "it is not a whole JPEG image");  // 4,080 codes.
   check(png_of(image).substr(0, 1500), "it is not a whole PNG image");
   check("P5 40 40 255 too few pixels", "it is not a whole 8-bit PGM image");
   check("P6 1 1 255 ab", "it is not a whole 8-bit PPM image");
