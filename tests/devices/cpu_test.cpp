@@ -58,6 +58,15 @@ TEST_CASE("a short plan takes the quicker of its team and one thread, also when 
   CHECK(!choice.alone());
 }
 
+TEST_CASE("slow first runs do not settle the choice") {
+  TeamChoice alone_is_better(2);
+  mean_seconds(alone_is_better, 5e-3, 5e-3, 5);
+  CHECK(mean_seconds(alone_is_better, 1.2e-3, 0.6e-3, 500) < 0.7e-3);
+  TeamChoice team_is_better(2);
+  for (int i = 0; i < 2; ++i) team_is_better.record(4e-3, 0.3e-3);
+  CHECK(mean_seconds(team_is_better, 0.3e-3, 0.6e-3, 500) < 0.4e-3);
+}
+
 TEST_CASE("a team that keeps the caller waiting is dropped after two runs") {
   TeamChoice choice(2);
   choice.record(16e-3, 50e-6);

@@ -7,8 +7,7 @@ namespace shohin {
 
 void TeamChoice::record(double seconds, double working) {
   constexpr double kClearlySlower = 1.25;
-  constexpr double kForgetting = 0.998;  // For each turn. So the slower way is tried again, ever less the slower it is.
-  constexpr double kFirstGuess = 1.02;   // Which is forgotten in ten turns.
+  constexpr double kLeastDoubt = 0.002;
   constexpr double kShortRun = 0.002;
   constexpr double kLongRun = 0.05;  // Seconds on one thread. It gains from any team, and a trial would be felt.
 
@@ -26,9 +25,13 @@ void TeamChoice::record(double seconds, double working) {
   if (runs_ < turn_.size() && !gives_up) return;
 
   const double median = turn_.at((runs_ - 1) / 2);
+  if (alone_ != prefers_alone_) {  // It was a trial.
+    const bool wins = median < other;
+    doubt_ = wins ? kFirstDoubt : std::max(kLeastDoubt, doubt_ / 4);
+    if (wins) prefers_alone_ = alone_;
+  }
   // A stall must not leave the other cores idle for minutes, so long turns alone count as several.
-  const double turns = alone_ ? std::max(1.0, median / kShortRun) : 1;
-  other = team_seconds_ > 0 ? other * std::pow(kForgetting, turns) : std::min(other, median * kFirstGuess);
+  other *= std::pow(1 - doubt_, alone_ ? std::max(1.0, median / kShortRun) : 1);
   own = median;
   runs_ = 0;
   alone_ = alone_seconds_ < team_seconds_ && (alone_ || at_most < kLongRun);

@@ -19,8 +19,13 @@ class TeamChoice {
   void record(double seconds, double working);
 
  private:
+  static constexpr double kFirstDoubt = 0.125;
+
   int threads_;
   bool alone_ = false;
+  bool prefers_alone_ = false;
+  /// The share by which each turn lowers the other way's time, until that is tried again. Each lost trial lessens it.
+  double doubt_ = kFirstDoubt;
   std::array<double, 5> turn_{};  // The latest times, in order of size.
   std::size_t runs_ = 0;
   double team_seconds_ = 0;
