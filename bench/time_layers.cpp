@@ -44,6 +44,7 @@ int main(int argc, char** argv) try {
     const auto gradient = [&](int i) {
       return y.node().op->gradient({y.node().inputs, y, g, {i == 0, i == 1, false}})[i];
     };
+    median_ms(device, y, {x, w});  // New threads take a while to find their cores.
     for (const Tensor& output : {y, gradient(0), gradient(1)}) std::cout << median_ms(device, output, {x, w, g}) << ' ';
     std::cout << '\n' << std::flush;
   }

@@ -166,6 +166,10 @@ std::vector<Layer> all_layers() {
       {{12, 5, 18, 21}, 5, 3, {.stride = 2, .padding = 1, .groups = 5}},
       {{16, 2, 5, 19}, 2, {2, 9}, {.padding = {1, 4}, .groups = 2}},
       {{1, 19, 14, 14}, 19, 5, {.stride = 2, .padding = 2, .groups = 19}},
+      // Depthwise layers with several bands of rows, and channels that leave the last cell part empty.
+      {{7, 21, 37, 30}, 21, 3, {.padding = 1, .groups = 21}, false, true},
+      {{4, 6, 45, 52}, 6, 5, {.stride = 2, .padding = 2, .groups = 6}},
+      {{2, 11, 20, 33}, 11, 3, {.stride = 2, .padding = 1, .groups = 11}, true},
       // Whole blocks and a part of one, with sources and targets that do not fill their tiles.
       {{16, 7, 7, 9}, 21, 1, {}, false, true},
       {{16, 14, 5, 9}, 4, 1, {}},

@@ -39,18 +39,22 @@ void merge_sums(const Partial* partial, Index slots, Index pitch, float& first_o
 }  // namespace
 
 void LookaheadList::add(const float* tensor, Index run, const Box& box) {
-  const Index lines = ceil_div(box.length, kCacheLine);
+  // The last piece of a run steps back, because what follows may be another thread's.
+  const Index last = std::max<Index>(0, box.length - Lookahead::kPiece);
+  const Index count = ceil_div(box.length, Lookahead::kPiece);
   for (Index c = box.channels.first; c < box.channels.last; ++c) {
-    for (Index row = 0; row < box.rows && size_ < runs_.size(); ++row) {
-      runs_[size_++] = {tensor + c * run + box.offset + row * box.row_pitch, lines};
-      lines_ += lines;
+    for (Index row = 0; row < box.rows; ++row) {
+      if (size_ + count > std::ssize(pieces_)) return;
+      const float* const start = tensor + c * run + box.offset + row * box.row_pitch;
+      for (Index i = 0; i < count; ++i) pieces_[size_ + i] = start + std::min(i * Lookahead::kPiece, last);
+      size_ += count;
     }
   }
 }
 
 Lookahead LookaheadList::take(Index products) {
-  return {runs_.data(), runs_.data() + std::exchange(size_, 0),
-          static_cast<float>(std::exchange(lines_, 0)) / static_cast<float>(products)};
+  const Index size = std::exchange(size_, 0);
+  return {pieces_.data(), pieces_.data() + size, static_cast<float>(size) / static_cast<float>(products)};
 }
 
 ChainRunner::ChainRunner(const Microkernels& simd, std::vector<Stage> stages, Index channels, Index run,

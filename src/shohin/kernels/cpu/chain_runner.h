@@ -17,7 +17,7 @@ struct Box {
   Index row_pitch = 0;
 };
 
-/// Collects the runs of a Lookahead.
+/// Collects the pieces of a Lookahead.
 class LookaheadList {
  public:
   void add(const float* tensor, Index run, const Box&);
@@ -25,9 +25,8 @@ class LookaheadList {
   Lookahead take(Index products);
 
  private:
-  std::array<Lookahead::Run, 1024> runs_;  // A layer with more is wide, and not waiting for memory.
-  std::size_t size_ = 0;
-  Index lines_ = 0;
+  std::array<const float*, 3072> pieces_;  // More would not stay in the second-level cache.
+  Index size_ = 0;
 };
 
 class ChainRunner {

@@ -39,13 +39,13 @@ Job::Needs ConvolutionJob::needs() const {
 void ConvolutionJob::run(int phase, Index task, Memory memory) const {
   if (phase == 0) {
     const Index slot = task / (split_.target_parts * split_.group_parts);
-    return run_share(
-        {.tiles = piece(split_.tiles, split_.slots, slot),
-         .groups = piece(work_.groups, split_.group_parts, task / split_.target_parts % split_.group_parts),
-         .targets = piece(work_.targets, split_.target_parts, task % split_.target_parts, kChunk),
-         .slot = slot,
-         .gradient = work_.correlates ? gradient_slot(memory, slot) : nullptr,
-         .memory = memory});
+    return run_share({.tiles = piece(split_.tiles, split_.slots, slot),
+                      .groups = piece(work_.groups, split_.group_parts, task / split_.target_parts % split_.group_parts,
+                                      split_.group_grain),
+                      .targets = piece(work_.targets, split_.target_parts, task % split_.target_parts, kChunk),
+                      .slot = slot,
+                      .gradient = work_.correlates ? gradient_slot(memory, slot) : nullptr,
+                      .memory = memory});
   }
   if (task == unpack_tasks_) return sink_.merge(memory.shared, split_.slots);
   const Range chunks = piece(packing_.chunks(), unpack_tasks_, task);

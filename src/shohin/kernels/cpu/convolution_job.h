@@ -15,6 +15,7 @@ class ConvolutionJob : public Job {
     Index slots;  // Tasks that share the tiles,
     Index group_parts = 1;
     Index target_parts = 1;  // and the targets of one group.
+    Index group_grain = 1;
   };
 
   /// `training` may be null unless a weight gradient is asked for.

@@ -44,7 +44,8 @@ Index winograd_size(const Microkernels& simd, const ConvolutionGeometry& g) {
 }
 
 ConvolutionWork::ConvolutionWork(const Microkernels& simd, const ConvolutionGradient& all)
-    : images(flattened(all.convolution.geometry).batch / flattened(all.convolution.geometry).lanes),
+    : batch(all.convolution.geometry.batch),
+      images(flattened(all.convolution.geometry).batch / flattened(all.convolution.geometry).lanes),
       lanes(flattened(all.convolution.geometry).lanes),
       groups(all.convolution.geometry.groups),
       sources(all.convolution.geometry.sources_per_group()),

@@ -16,7 +16,11 @@ constexpr Index winograd_points(Index size) { return (size + 2) * (size + 2); }
 /// To stage one channel's patches and transform them, per point and vector.
 inline constexpr double kTransformCycles = 5;
 
+/// A layer with no more floats than this finds its tensors in a cache.
+inline constexpr Index kCachedFloats = Index{256} * 1024;
+
 struct ConvolutionWork {
+  Index batch;
   Index images, lanes;             // Groups of interleaved images, and their size.
   Index groups, sources, targets;  // The last two per group.
   Index integer_sums;              // As in the geometry.
@@ -35,6 +39,7 @@ struct ConvolutionWork {
   /// The floats in one channel of the sources and of the targets.
   Index source_run() const { return images * y.source.size * x.source.size * lanes; }
   Index target_run() const { return images * y.target.size * x.target.size * lanes; }
+  Index floats() const { return groups * (sources * source_run() + targets * target_run()); }
 };
 
 }  // namespace shohin::kernels::cpu

@@ -4,11 +4,6 @@
 #include "shohin/kernels/cpu/zero_skipping.h"
 
 namespace shohin::kernels::cpu {
-namespace {
-
-constexpr Index kCachedFloats = Index{256} * 1024;  // A layer with no more than this finds its tensors in a cache.
-
-}  // namespace
 
 class DirectConvolution::Task {
  public:
@@ -175,7 +170,7 @@ DirectConvolution::DirectConvolution(const Machine& machine, const TrainingMicro
                                      const ConvolutionGradient& all)
     : TiledConvolution(machine, training, all),
       outlet_(simplify(all.convolution.sink).value_or(Outlet{})),
-      prefetches_(work_.groups * (work_.sources * source_.run() + work_.targets * sink_.run()) > kCachedFloats),
+      prefetches_(work_.floats() > kCachedFloats),
       phases_(list_phases()),
       cached_floats_(cached_weights(machine.threads)),
       turned_pitch_((tiling_.vectors * simd_.lanes + 1) * kChunk) {

@@ -60,10 +60,12 @@ inline Range piece(Index size, Index parts, Index part, Index grain = 1) {
 /// How many tasks to make of roughly this much work: several per thread, so that a slow thread takes fewer,
 /// but not many short ones, because a task starts with nothing prefetched.
 inline Index task_count(const Machine& machine, double cycles) {
-  constexpr double kShortestTask = 6000;
+  constexpr double kShortestShare = 1000;  // Of one thread.
+  constexpr double kShortestTask = 30000;  // Of several.
   constexpr double kLongTask = 1e6;
   const auto most = static_cast<Index>(cycles / kShortestTask);
-  if (machine.threads == 1 || most < machine.threads) return std::clamp<Index>(most, 1, machine.threads);
+  if (machine.threads == 1 || most < machine.threads)
+    return std::clamp<Index>(static_cast<Index>(cycles / kShortestShare), 1, machine.threads);
   const Index per_thread = std::clamp<Index>(static_cast<Index>(cycles / kLongTask) / machine.threads, 2, 8);
   return std::min(most / machine.threads, per_thread) * machine.threads;
 }

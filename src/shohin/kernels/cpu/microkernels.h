@@ -112,14 +112,11 @@ struct GatherCall {
 /// Memory that will soon be needed. The products fetch it as they go, so that waiting for it overlaps with
 /// arithmetic: a tile's runs are too short and too many for the hardware's prefetchers.
 struct Lookahead {
-  struct Run {
-    const float* at;
-    Index lines;
-  };
+  static constexpr Index kPiece = 4 * kCacheLine;
 
-  Run* next;
-  Run* end;
-  float lines_per_product;  // Per multiply-add of whole vectors.
+  const float* const* next;
+  const float* const* end;
+  float pieces_per_product;  // Per multiply-add of whole vectors.
 };
 
 /// Weights are packed in chunks of this many target channels: a cache line, and a whole number of vectors.
@@ -295,6 +292,7 @@ struct Microkernels {
 
 struct DepthwiseCall;
 struct PointwiseCall;
+struct WeaveCall;
 
 struct TrainingMicrokernels {
   /// As dot products, which fill the lanes however few the channels.
@@ -307,6 +305,8 @@ struct TrainingMicrokernels {
   /// Moves a tile's channels into the lanes, as [panel][float][channel of the panel], with the register tile's width
   /// or kChunk. It reads whole vectors' worth of channels.
   void (*transpose)(const ProductCall&, const float* tile, float* transposed, bool in_chunks);
+  void (*weave)(const WeaveCall&);
+  void (*unweave)(const WeaveCall&);
   void (*stream_depthwise)(const DepthwiseCall&);
   void (*stream_pointwise)(const PointwiseCall&);
   void (*transform_companion)(const TransformCall&);

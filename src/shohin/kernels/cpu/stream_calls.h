@@ -23,18 +23,26 @@ struct ShortChain {
   int length = 0;
 };
 
-/// In a layer whose cells are whole vectors, and with offsets in floats.
+/// Between some channels and *bundles* of `ways` of them, in which each vector, or *cell*, is one pixel of all those.
+struct WeaveCall {
+  const float* from;
+  float* to;
+  Index ways, channels;
+  Index length;  // The floats of one channel.
+  Index channel_pitch, bundle_pitch;
+};
+
+/// Some rows of cells, in each of some bundles of a depthwise layer. Offsets are in floats.
 struct DepthwiseCall {
   static constexpr int kWidestRun = 3;
-  static constexpr int kMostCells = 8;  // In a tile. With the gradient, twice `tile_vectors`.
 
   /// Taps of a kernel row, each of which links a target with the source that the one before links its neighbour with.
   struct Run {
-    std::int32_t from;  // In a staged row.
-    std::int32_t tap, width;
+    std::int32_t from, tap, width;
+    std::uint32_t inside;  // A bit for each of its sources that is not padding.
   };
 
-  /// Equally spaced targets of one row, as many as the registers hold.
+  /// Equally spaced targets of one row: up to twice `tile_vectors` for both products, and twice that again for one.
   struct Tile {
     std::int32_t to, cells;
     const Run *first, *last;
@@ -42,13 +50,14 @@ struct DepthwiseCall {
 
   /// A row of the kernel that meets a row of the source.
   struct Line {
-    std::int32_t from;  // In the ring.
-    std::int32_t taps;
+    Index from, tap;
   };
 
-  struct Row {
-    std::int32_t first_source, last_source;  // The rows that must be in the ring.
-    const Line *first, *last;
+  /// Rows are counted through all images.
+  struct Band {
+    Index first_row, last_row;
+    Index first_source, last_source;  // The rows under it that no band before it needs.
+    Index place;                      // Of the first of those in the ring.
   };
 
   /// The distance from an element to the one that is worth prefetching as it is used. A task may have only a part of
@@ -58,35 +67,37 @@ struct DepthwiseCall {
   };
 
   struct Side {
-    Index rows, row_pitch, channel_pitch;
+    Index row_pitch, bundle_pitch;
     Index step;  // Between the cells of a tile.
     Lead lead;
   };
 
+  /// If `source` is not empty, each band's rows go through it into the ring.
   ShortChain source, companion, sink;
-  float* destination;  // May be null.
+  const float* sources;  // Otherwise, the first bundle's.
+  float* destination;    // May be null.
   Side from, to;
-  const Row* rows;  // Of one image.
+  const Band *first_band, *last_band;
+  const Line* const* row_starts;  // And the end of the last.
+  Index origin;                   // The row with which the tensors on the targets' side begin.
   const Tile *first_tile, *last_tile;
-  const std::int32_t* ring_rows;  // Where each row of the source is staged.
-  const Index* tap_order;         // For each packed weight, its place among the taps of the runs.
-  Index taps;
+  const Index* tap_order;  // For each packed weight, its place among the taps of the runs.
+  Index taps, ways;
 
   Index first_channel, last_channel;
-  Index first_row, last_row;  // Counted through all images.
-  Index first_image;
   const float* weights;  // Null if only their gradient is wanted.
   float* gradient;       // May be null.
   Partial* partials;     // [channel][reduction]
   int reductions;
-  float* ring;     // Zero wherever no row is staged.
-  float* scratch;  // Two vectors for each tap.
+  float* ring;
+  Index ring_rows;
+  float* scratch;      // Two vectors for each tap. They last from a bundle's first call to its last.
+  bool opens, closes;  // Whether this is the first, and the last.
+  bool stages;         // Each band's sources, or the caller has done that.
 };
 
-/// Runs of kPieceFloats that will soon be needed, one of which is due every `period` steps of a product.
+/// Pieces like those of a Lookahead, one of which is due every `period` steps of a product.
 struct Pacer {
-  static constexpr Index kPieceFloats = 4 * kCacheLine;
-
   const float* const* next;
   Index offset;  // To add to each.
   Index period, countdown;

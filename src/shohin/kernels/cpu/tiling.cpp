@@ -45,7 +45,7 @@ class Search {
         unfolded_x_(work.x.unfolded().source) {
     // A column of the register tile, over this many sources and their taps, fits the first-level cache.
     const Index most = std::min<Index>(256, static_cast<Index>(kFirstLevel) / (machine.simd.tile_vectors * lanes_));
-    const Index deepest = work.winograd ? most : std::clamp<Index>(288 * work.target_phases() / taps_, 1, most);
+    const Index deepest = work.winograd ? most : std::clamp<Index>(288 * work.target_phases() / taps_, 1, most * 3 / 2);
     // Integers are summed in one go, to stay exact.
     base_.source_block = work.integer_sums ? work.sources : ceil_div(work.sources, ceil_div(work.sources, deepest));
     // Transposing pays once it is shared by enough rows, and the targets fill the register tile.
@@ -54,7 +54,9 @@ class Search {
     // A product walks all its sources side by side. The hardware's prefetchers follow a few dozen, and the caches hold
     // more only if they are short. Otherwise a staged copy, which reads one after the other, is quicker.
     const bool is_cached =
-        work.source_run() <= 256 || (work.sources * work.source_run() <= Index{64} * 1024 && work.targets <= 64);
+        work.source_run() <= 256 || work.sources * work.source_run() <= (work.batch == 1      ? kCachedFloats
+                                                                         : work.targets <= 64 ? kCachedFloats / 4
+                                                                                              : 0);
     // Channels that lie whole pages apart share one set of the first-level cache. Words have no time to wait for that.
     const bool collides = work.integer_sums > 0 && work.source_run() % 1024 == 0 && work.sources > 8;
     base_.reads_in_place =

@@ -111,7 +111,10 @@ HWY_INLINE void run_channel(const ChainCall& call, Index c) {
   Stages<Fs...> stages(call.stages, call.partials + c * call.reductions, channel, call.offset + c * call.pitch.channel,
                        head.read(0));
   const Index distance = HWY_MIN(kPrefetchDistance, call.length);
-  const Index gap = (call.rows > 1 ? call.pitch.row : call.pitch.channel) - call.length;  // To the next run.
+  // To the next run. A lone one is taken to go on.
+  const Index gap = call.rows > 1       ? call.pitch.row - call.length
+                    : call.channels > 1 ? call.pitch.channel - call.length
+                                        : 0;
 
   for (Index row = 0; row < call.rows; ++row) {
     float* const out = call.out ? call.out + c * call.out_pitch.channel + row * call.out_pitch.row : nullptr;

@@ -45,63 +45,81 @@ struct Tile {
   }
 };
 
-/// Memory that a product prefetches as its sums grow.
-struct Upcoming {
-  const char* at;
-  Index step;
+/// Some vectors of every target. Their inputs stay in the first-level cache while the weights stream past.
+struct Pass {
+  const float* weights;
+  Index first, last;
+  /// The weights that it prefetches as it goes: in each chunk from `ahead` on, `pace` bytes for each source and tile.
+  const float* ahead;
+  Index pace;
 };
 
-/// `Rows` targets over vectors [first, last), N at a time.
+/// Targets [target, end), `Rows` of them and N vectors at a time.
 template <int Rows, int N>
-HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& destination, const float* rows,
-                                Index target, Index first, Index last, Upcoming upcoming) {
+HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& destination, const Pass& pass, Index target,
+                                Index end) {
+  // Six rows may straddle two chunks, but no pair of them does.
+  constexpr int kGroup = N == kTileVectors ? 2 : Rows;
+  constexpr int kGroups = (Rows + kGroup - 1) / kGroup;
   const ProductCall call = arguments;
-  const Outlet outlet = destination.at(target, target * call.tile_pitch);
-  for (Index vector = first; vector < last; vector += N) {
-    look_ahead(call.lookahead, call.depth * Rows * N);
-    const float* sources[N];
-    SHOHIN_UNROLL for (int j = 0; j < N; ++j) sources[j] = call.source + call.positions[vector + j];
-    Tile<Rows, N> tile(outlet, 0);
-    const float* weights = rows;
-    for (const std::int32_t *offset = call.offsets, *end = offset + call.depth; offset != end; ++offset) {
-      __builtin_prefetch(upcoming.at, 0, 2);
-      Vector inputs[N];
-      SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = load(sources[j] + *offset);
-      tile.for_each([&](Vector& sum, int r, int j)
-                        SHOHIN_INLINE { sum = hn::MulAdd(splat(weights[r]), inputs[j], sum); });
-      weights += call.width;
-      upcoming.at += upcoming.step;
+  for (; target < end; target += Rows) {
+    const Outlet outlet = destination.at(target, target * call.tile_pitch);
+    const float* weights[kGroups];
+    SHOHIN_UNROLL for (Index g = 0; g < kGroups; ++g) weights[g] =
+        pass.weights + turned_column(target + g * kGroup, call.chunk_pitch);
+    // The tiles that end in one chunk share its prefetching.
+    const Index row = (target + Rows - 1) % kChunk;
+    const Index step = (pass.pace - 1) / (row / Rows + (kChunk - 1 - row) / Rows + 1) + 1;
+    const char* upcoming = reinterpret_cast<const char*>(pass.ahead + (target + Rows - 1) / kChunk * call.chunk_pitch) +
+                           row / Rows * step * call.depth * ((pass.last - pass.first) / N);
+    for (Index vector = pass.first; vector < pass.last; vector += N) {
+      look_ahead(call.lookahead, call.depth * Rows * N);
+      const float* sources[N];
+      SHOHIN_UNROLL for (int j = 0; j < N; ++j) sources[j] = call.source + call.positions[vector + j];
+      Tile<Rows, N> tile(outlet, 0);
+      Index at = 0;
+      for (const std::int32_t *offset = call.offsets, *last = offset + call.depth; offset != last; ++offset) {
+        __builtin_prefetch(upcoming, 0, 2);
+        Vector inputs[N];
+        SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = load(sources[j] + *offset);
+        tile.for_each([&](Vector& sum, int r, int j) SHOHIN_INLINE {
+          sum = hn::MulAdd(splat(weights[r / kGroup][at + r % kGroup]), inputs[j], sum);
+        });
+        at += call.width;
+        upcoming += step;
+      }
+      tile.finish(call, outlet, 0, vector);
     }
-    tile.finish(call, outlet, 0, vector);
   }
 }
 
-/// Vectors [first, last) of every target. Their inputs stay in the first-level cache while the weights stream past.
+/// Vectors [first, last) of every target.
 ///
-/// A wide layer's weights come from memory, and the first vectors would wait for all of them. So a call whose vectors
-/// all go together prefetches its next chunk, and any other the weights of the next call, evenly over its tiles.
+/// Weights come from far away, and the first vectors would wait for all of them. So those prefetch each chunk's
+/// successor, and the other vectors share the weights of the next call.
 template <int N>
 void multiply_vectors(const ProductCall& call, const Outlet& outlet, const float* weights, Index first, Index last,
-                      Index vectors) {
+                      Index leading, Index vectors) {
+  const Index size = call.depth * call.width;
+  const Index sharing = first == 0 ? last : vectors - leading;
+  const Pass pass{weights, first, last,
+                  weights + (first == 0 ? call.chunk_pitch : size + size * (first - leading) / sharing),
+                  (kChunk * Index{sizeof(float)} * N + sharing - 1) / sharing};
+  Index target = 0;
+  // A single vector needs a load for each product, and gains from every row.
+  if constexpr (N == 1 && kHas32Registers) {
+    target = call.targets / kChunk * kChunk;
+    if (target > 0) multiply_rows<kChunk, N>(call, outlet, pass, 0, target);
+  }
   constexpr Index kRows = N == kTileVectors ? kTileRows : kSums;
-  const float* const ahead = weights + (last - first == vectors ? call.chunk_pitch : call.depth * call.width);
-  const Index share = 256 * Index{sizeof(float)} / vectors;  // The bytes for each weight and vector, in 256ths.
-  for (Index chunk = 0, at = 0; chunk < call.targets; chunk += kChunk, at += call.chunk_pitch) {
-    const Index size = HWY_MIN(kChunk, call.targets - chunk);
-    for (Index row = 0, rows = 0; row < size; row += rows) {
-      // Even tiles: 16 rows are 6 + 5 + 5. A single vector needs a load for each product, and gains from every row.
-      const Index left = size - row;
-      const bool whole_chunk = N == 1 && kHas32Registers && left == kChunk;
-      rows = whole_chunk || left <= kRows ? left : left <= 2 * kRows ? (left + 1) / 2 : (left + 2) / 3;
-      const Index done = call.depth * (first * size + (last - first) * row);
-      const Upcoming upcoming{reinterpret_cast<const char*>(ahead + at) + (done * share >> 8),
-                              (rows * N * share + 255) >> 8};
-      const auto run = [&](auto r) SHOHIN_INLINE {
-        multiply_rows<r(), N>(call, outlet, weights + at + row, chunk + row, first, last, upcoming);
-      };
-      whole_chunk ? run(std::integral_constant<int, N == 1 && kHas32Registers ? kChunk : 1>())
-                  : with_constant<kRows>(rows, run);
-    }
+  for (Index left = 0; (left = call.targets - target) > 0;) {
+    // Fewer than four rows would wait for their inputs, so the last two tiles are evened out.
+    const Index ragged = left % kRows;
+    const Index tiles = left / kRows - (N == kTileVectors && ragged > 0 && ragged < 3 ? 1 : 0);
+    const Index rows = tiles > 0 ? kRows : left > kRows ? 4 : left;
+    const Index end = target + HWY_MAX(tiles, 1) * rows;
+    with_constant<kRows>(rows, [&](auto r) { multiply_rows<r(), N>(call, outlet, pass, target, end); });
+    target = end;
   }
 }
 
@@ -186,11 +204,13 @@ void multiply(const ProductCall& call, const float* weights, const Outlet& outle
   const Index whole = vectors / kTileVectors * kTileVectors;
   const Index together = HWY_MAX(1, kCachedInputs / (call.depth * kTileVectors * kLanes + 1)) * kTileVectors;
   for (Index v = 0; v < whole; v += together) {
-    multiply_vectors<kTileVectors>(call, outlet, weights, v, HWY_MIN(whole, v + together), vectors);
+    multiply_vectors<kTileVectors>(call, outlet, weights, v, HWY_MIN(whole, v + together), HWY_MIN(whole, together),
+                                   vectors);
   }
   if (whole < vectors) {
-    with_constant<kTileVectors - 1>(
-        vectors - whole, [&](auto n) { multiply_vectors<n()>(call, outlet, weights, whole, vectors, vectors); });
+    with_constant<kTileVectors - 1>(vectors - whole, [&](auto n) {
+      multiply_vectors<n()>(call, outlet, weights, whole, vectors, HWY_MIN(whole, together), vectors);
+    });
   }
   for (Index first = vectors * kLanes; first < call.length; first += kTileRows) {
     with_constant<HWY_MIN(kTileRows, kLanes * 3 / 4)>(HWY_MIN(kTileRows, call.length - first), [&](auto pixels) {

@@ -1,21 +1,9 @@
 // Sums with the targets in the lanes, which are "turned": [chunk of targets][row][kChunk], like packed weights.
 #pragma once
 
-#include "shohin/kernels/cpu/simd/vector.h"
+#include "shohin/kernels/cpu/simd/transpose.h"
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
-
-/// Transposes a square of vectors. Each round moves one bit of the lane's index into the vector's.
-HWY_INLINE void transpose_square(Vector* v) {
-  SHOHIN_UNROLL for (Index round = 1; round < kLanes; round *= 2) {
-    Vector next[kLanes];
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes / 2; ++i) {
-      next[i] = hn::ConcatEven(kTag, v[2 * i + 1], v[2 * i]);
-      next[i + kLanes / 2] = hn::ConcatOdd(kTag, v[2 * i + 1], v[2 * i]);
-    }
-    SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) v[i] = next[i];
-  }
-}
 
 /// Where a target's lane lies in the first row.
 HWY_INLINE Index turned_column(Index target, Index chunk_pitch) {

@@ -126,21 +126,18 @@ HWY_INLINE void prefetch_to_write(const float* p) {
 #endif
 }
 
+HWY_INLINE void prefetch_piece(const float* at) {
+  SHOHIN_UNROLL for (Index i = 0; i < Lookahead::kPiece; i += kCacheLine)
+      __builtin_prefetch(at + i, 0, 2);  // Into the second level.
+}
+
 /// Fetches the share of the lookahead that is due for this many multiply-adds.
-HWY_INLINE void look_ahead(Lookahead* lookahead, Index products) {
-  if (!lookahead) return;
-  Lookahead& ahead = *lookahead;
-  Lookahead::Run* run = ahead.next;
-  for (auto due = static_cast<Index>(ahead.lines_per_product * static_cast<float>(products)) + 1;
-       due > 0 && run != ahead.end;) {
-    const Index lines = HWY_MIN(due, run->lines);
-    const float* at = run->at;
-    for (Index i = 0; i < lines; ++i, at += kCacheLine) __builtin_prefetch(at, 0, 2);  // Into the second level.
-    due -= lines;
-    *run = {at, run->lines - lines};
-    if (run->lines == 0) ++run;
-  }
-  ahead.next = run;
+HWY_INLINE void look_ahead(Lookahead* ahead, Index products) {
+  if (!ahead) return;
+  const auto due = static_cast<Index>(ahead->pieces_per_product * static_cast<float>(products)) + 1;
+  const float* const* piece = ahead->next;
+  const float* const* const end = ahead->next = piece + HWY_MIN(due, ahead->end - piece);
+  for (; piece != end; ++piece) prefetch_piece(*piece);
 }
 
 // The register tile of the matrix products: 24 accumulators of 32 registers, or 12 of 16. Either hides a

@@ -7,6 +7,7 @@
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/training/depthwise_stream.h"
 #include "shohin/kernels/cpu/training/pointwise_stream.h"
+#include "shohin/kernels/cpu/training/woven_depthwise.h"
 #include "shohin/kernels/cpu/zero_skipping.h"
 
 namespace shohin::kernels::cpu {
@@ -47,6 +48,8 @@ class CpuTrainingBackend final : public TrainingBackend {
   KernelPtr prepare(const ConvolutionGradient& gradient) const override {
     if (DepthwiseStream::suits(machine_.simd, gradient))
       return std::make_shared<DepthwiseStream>(machine_, simd_, gradient);
+    if (DepthwiseJob::suits(machine_.simd, gradient))
+      return std::make_shared<WovenDepthwise>(machine_, simd_, gradient);
     if (PointwiseStream::suits(machine_, gradient)) return std::make_shared<PointwiseStream>(machine_, simd_, gradient);
     return make_convolution(machine_, &simd_, gradient);
   }

@@ -52,7 +52,7 @@ void PointwiseStream::list_pieces() {
   const auto add = [&](const ChainRunner& chain, Range channels, Index block) {
     for (Index c = channels.first; c < channels.last; ++c) {
       for (const float* tensor : chain.tensors()) {
-        for (Index at = 0; at < block_; at += Pacer::kPieceFloats)
+        for (Index at = 0; at < block_; at += Lookahead::kPiece)
           pieces_.push_back(tensor + c * chain.run() + block * block_ + at);
       }
     }

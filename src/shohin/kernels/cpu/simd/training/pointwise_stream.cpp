@@ -13,8 +13,7 @@ constexpr Index kPitch = (Call::kVectors + 1) * kLanes;
 HWY_INLINE void pace(Pacer& pacer) {
   if (--pacer.countdown > 0) return;
   pacer.countdown = pacer.period;
-  const float* const piece = *pacer.next++ + pacer.offset;
-  SHOHIN_UNROLL for (Index i = 0; i < Pacer::kPieceFloats; i += kCacheLine) __builtin_prefetch(piece + i, 0, 2);
+  prefetch_piece(*pacer.next++ + pacer.offset);
 }
 
 /// Adds up `steps` outer products of Rows factors and kTileVectors vectors.
