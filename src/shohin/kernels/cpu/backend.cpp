@@ -6,6 +6,7 @@
 #include "shohin/kernels/cpu/integer_backend.h"
 #include "shohin/kernels/cpu/isa.h"
 #include "shohin/kernels/cpu/map_job.h"
+#include "shohin/kernels/cpu/ribbon_convolution.h"
 #include "shohin/kernels/cpu/sparse_convolution.h"
 #include "shohin/kernels/cpu/strip_convolution.h"
 #include "shohin/kernels/cpu/winograd_convolution.h"
@@ -74,6 +75,8 @@ std::unique_ptr<Backend> make_backend(Isa isa, int threads, const TrainingBacken
 
 KernelPtr make_convolution(const Machine& machine, const TrainingMicrokernels* training,
                            const ConvolutionGradient& all) {
+  if (!all.weight_gradient && RibbonConvolution::suits(machine.simd, all.convolution))
+    return std::make_shared<RibbonConvolution>(machine, all.convolution);
   if (!all.weight_gradient && FlatConvolution::suits(machine.simd, all.convolution))
     return std::make_shared<FlatConvolution>(machine, all.convolution);
   if (!all.weight_gradient && StripConvolution::suits(machine.simd, all.convolution))

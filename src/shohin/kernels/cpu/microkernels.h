@@ -204,6 +204,21 @@ struct FlatCall {
   Index source_image, target_image, source_pitch, target_pitch;
 };
 
+/// A depthwise 3x3 convolution of some vectors of one image, in each of some channels.
+struct RibbonCall {
+  /// The lanes of one vector whose pixels have a neighbour on each side.
+  struct Neighbours {
+    std::uint16_t above, below, left, right;
+  };
+
+  Inlet from;            // At most a ReLU.
+  const float* weights;  // [channel][row][column]
+  Outlet to;
+  const Neighbours* neighbours;
+  Index width, size;  // Of a map.
+  Index first_channel, last_channel, first_vector, last_vector;
+};
+
 /// Each of some targets becomes the sum, over its entries, of a weight times the `length` floats at an offset.
 struct SparseCall {
   static constexpr int kMostVectors = 4;
@@ -278,6 +293,7 @@ struct Microkernels {
   void (*multiply_depthwise)(const ProductCall&, const float* weights, const Outlet&);
   void (*convolve_strips)(const StripCall&);
   void (*convolve_flat)(const FlatCall&);
+  void (*convolve_ribbon)(const RibbonCall&);  // Null if the set does without it.
   void (*multiply_sparse)(const SparseCall&);
   void (*transform_sources)(const TransformCall&);
   void (*transform_weights)(const TransformCall&);

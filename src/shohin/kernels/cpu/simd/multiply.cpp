@@ -135,24 +135,28 @@ HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outl
     SHOHIN_UNROLL for (Index j = 0; j < kVectors; ++j) {
       columns[j] = weights + turned_column(target + (j * kLanes < count ? j * kLanes : 0), call.chunk_pitch);
     }
+    const Outlet to = outlet.at(target, target * call.tile_pitch + place);
+    float turned[Pixels][kVectors * kLanes];
+    const auto for_each_float = [&](auto visit) SHOHIN_INLINE {
+      for (Index c = 0, at = 0; c < count; ++c, at += call.tile_pitch) {
+        SHOHIN_UNROLL for (int p = 0; p < Pixels; ++p) visit(turned[p][c], at + p);
+      }
+    };
+    if (to.addend) for_each_float([&](float& value, Index at) SHOHIN_INLINE { value = to.addend[at]; });
+
     Tile<Pixels, kVectors> tile({}, 0);
+    if (to.shift)
+      tile.for_each([&](Vector& sum, int, int j)
+                        SHOHIN_INLINE { sum = load(to.shift + (j * kLanes < count ? j * kLanes : 0)); });
     for (Index k = 0; k < call.depth; ++k) {
       const float* const inputs = source + call.offsets[k];
       tile.for_each([&](Vector& sum, int p, int j)
                         SHOHIN_INLINE { sum = hn::MulAdd(splat(inputs[p]), load(columns[j] + k * call.width), sum); });
     }
-
-    float sums[Pixels][kVectors * kLanes];
-    tile.for_each([&](Vector sum, int p, int j) SHOHIN_INLINE { store(sum, &sums[p][j * kLanes]); });
-    const hn::CappedTag<float, 1> one;
-    const Outlet to = outlet.at(target, target * call.tile_pitch + place);
-    for (Index c = 0, at = 0; c < count; ++c, at += call.tile_pitch) {
-      const float shift = to.shift ? to.shift[c] : 0;
-      SHOHIN_UNROLL for (int p = 0; p < Pixels; ++p) {
-        const auto v = hn::Set(one, sums[p][c] + shift + (to.addend ? to.addend[at + p] : 0));
-        to.data[at + p] = hn::GetLane(at_most(hn::Set(one, to.clamp.high), at_least(hn::Set(one, to.clamp.low), v)));
-      }
-    }
+    write_sums({turned[0], nullptr, to.addend ? turned[0] : nullptr, to.clamp}, kLanes, [&](auto visit) SHOHIN_INLINE {
+      tile.for_each([&](Vector& sum, int p, int j) SHOHIN_INLINE { visit(sum, (p * kVectors + j) * kLanes); });
+    });
+    for_each_float([&](float value, Index at) SHOHIN_INLINE { to.data[at] = value; });
   }
 }
 
@@ -197,8 +201,8 @@ HWY_NOINLINE void depthwise_tiles(const ProductCall& arguments, const Outlet& de
 void multiply(const ProductCall& call, const float* weights, const Outlet& outlet) {
   // The remainder's results are written one by one, which only a deep product makes up for.
   const Index remainder = call.length % kLanes;
-  const bool turns = call.targets >= kTileVectors * kLanes &&
-                     call.depth * (kLanes - remainder) >= 6 * kLanes * remainder && 4 * remainder <= 3 * kLanes;
+  const bool turns = call.targets >= HWY_MIN(kTileVectors * kLanes, kSums * remainder) &&
+                     call.depth * (kLanes - remainder) >= 3 * kLanes * remainder && 4 * remainder <= 3 * kLanes;
   const Index vectors = turns ? call.length / kLanes : vectors_in(call.length);
 
   const Index whole = vectors / kTileVectors * kTileVectors;

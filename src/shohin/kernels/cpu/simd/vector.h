@@ -59,7 +59,8 @@ HWY_INLINE Vector load_every(const float* p) {
   }
 }
 
-HWY_INLINE hn::Mask<Tag> mask_of(const std::uint32_t& lanes) {
+template <class Bits>
+HWY_INLINE hn::Mask<Tag> mask_of(const Bits& lanes) {
   return hn::LoadMaskBits(kTag, reinterpret_cast<const std::uint8_t*>(&lanes));
 }
 
@@ -156,6 +157,7 @@ void write_turned(const ProductCall&, Turned sums, const Outlet&);
 void multiply_depthwise(const ProductCall&, const float* weights, const Outlet&);
 void convolve_strips(const StripCall&);
 void convolve_flat(const FlatCall&);
+void convolve_ribbon(const RibbonCall&);
 void multiply_sparse(const SparseCall&);
 void transform_sources(const TransformCall&);
 void transform_weights(const TransformCall&);
