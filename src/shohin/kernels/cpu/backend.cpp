@@ -43,9 +43,8 @@ class CpuBackend final : public Backend {
       return std::make_shared<LoopJob>(machine_, p.geometry.coarse_channels, packed_size(p.geometry),
                                        [p](Range targets) { pack_sparse(p, targets); });
     const PackedWeights packing(machine_.simd, p.geometry);
-    return std::make_shared<LoopJob>(machine_, packing.chunks(), packing.size(), [=](Range chunks) {
-      for (Index chunk = chunks.first; chunk < chunks.last; ++chunk) packing.pack(chunk, p.weights, p.scale, p.packed);
-    });
+    return std::make_shared<LoopJob>(machine_, packing.chunks(), packing.size(),
+                                     [=](Range chunks) { packing.pack(chunks, p.weights, p.scale, p.packed); });
   }
 
   KernelPtr prepare(const NormCoefficients& n) const override {

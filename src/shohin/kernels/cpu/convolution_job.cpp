@@ -48,10 +48,8 @@ void ConvolutionJob::run(int phase, Index task, Memory memory) const {
                       .memory = memory});
   }
   if (task == unpack_tasks_) return sink_.merge(memory.shared, split_.slots);
-  const Range chunks = piece(packing_.chunks(), unpack_tasks_, task);
-  for (Index chunk = chunks.first; chunk < chunks.last; ++chunk) {
-    packing_.unpack(*training_, chunk, gradient_slot(memory, 0), split_.slots, gradient_pitch(), weight_gradient_);
-  }
+  packing_.unpack(*training_, piece(packing_.chunks(), unpack_tasks_, task), gradient_slot(memory, 0), split_.slots,
+                  gradient_pitch(), weight_gradient_);
 }
 
 }  // namespace shohin::kernels::cpu

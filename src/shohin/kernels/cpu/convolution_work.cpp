@@ -56,6 +56,7 @@ ConvolutionWork::ConvolutionWork(const Microkernels& simd, const ConvolutionGrad
       y(taps_of(flattened(all.convolution.geometry).y, all.convolution.geometry.transposed, winograd)),
       x(taps_of(flattened(all.convolution.geometry).x, all.convolution.geometry.transposed, winograd)),
       pointwise(is_pointwise(all.convolution.geometry)),
+      rectified(all.convolution.geometry.rectified),
       multiplies(all.convolution.packed != nullptr),
       correlates(all.weight_gradient != nullptr),
       plain_source(is_plain(all.convolution.source)),

@@ -27,7 +27,7 @@ struct ConvolutionWork {
   Index winograd;
   Index taps;  // Or Winograd's points.
   AxisTaps y, x;
-  bool pointwise;
+  bool pointwise, rectified;
   bool multiplies, correlates;
   bool plain_source, simple_sink;  // As ChainRunner means them.
 

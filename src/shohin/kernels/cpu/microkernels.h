@@ -14,6 +14,15 @@ namespace shohin::kernels::cpu {
 
 inline constexpr Index kCacheLine = 16;  // Floats.
 
+/// Asks for a line that is about to be written, so that another core gives up its copy in time.
+[[gnu::always_inline]] inline void prefetch_to_write(const float* p) {
+#if defined(__x86_64__)  // GCC emits this only under a flag, but every x86-64 processor at least ignores it.
+  asm("prefetchw %0" : : "m"(*p));
+#else
+  __builtin_prefetch(p, 1);
+#endif
+}
+
 /// One task's share of a reduction over one channel. Sums are taken around `pivot`, a sample of the data,
 /// so that a large mean does not swamp the variance.
 struct Partial {

@@ -7,10 +7,25 @@
 namespace shohin::kernels::cpu {
 namespace {
 
-// Winograd's transforms take the taps of a few sources at a time, through the stack.
 constexpr Index kSourcesAtOnce = 16;
 constexpr Index kTapFloats = 9 * kChunk;
+/// Winograd's transforms take the taps through the stack.
 using TapBuffer = std::array<float, kSourcesAtOnce * kTapFloats>;
+
+using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+
+const Four& four(const float* p) { return *reinterpret_cast<const Four*>(p); }
+Four& four(float* p) { return *reinterpret_cast<Four*>(p); }
+
+/// Each round interleaves the first two with the last two.
+void transpose(Four* v) {
+  for (int round = 0; round < 2; ++round) {
+    const Four next[] = {
+        __builtin_shufflevector(v[0], v[2], 0, 4, 1, 5), __builtin_shufflevector(v[0], v[2], 2, 6, 3, 7),
+        __builtin_shufflevector(v[1], v[3], 0, 4, 1, 5), __builtin_shufflevector(v[1], v[3], 2, 6, 3, 7)};
+    for (int i = 0; i < 4; ++i) v[i] = next[i];
+  }
+}
 
 }  // namespace
 
@@ -33,31 +48,110 @@ PackedWeights::PackedWeights(const Microkernels& simd, const ConvolutionGeometry
   }
   // A transposed convolution of stride 1 is a plain one with its kernel turned round.
   if (winograd_ && geometry.transposed) std::ranges::reverse(taps_[0]);
+  for (const std::vector<Index>& taps : taps_) {
+    Index first = std::ssize(rows_) * geometry.sources_per_group();
+    for (const Index tap : taps) rows_.push_back({tap, first++, std::ssize(taps)});
+  }
 }
 
-/// Calls `visit(packed, weight, spread, count)` for each source and tap: `count` targets, which lie together
-/// from `packed` and at `weight + spread[i]` in the weight tensor.
-template <class Visit>
-void PackedWeights::for_each_row(Index chunk, Range sources, Visit visit) const {
-  const ConvolutionGeometry& g = geometry_;
-  const Index group = chunk / chunks_per_group_;
-  const Index first = chunk % chunks_per_group_ * kChunk;
-  const Index count = std::min(kChunk, g.targets_per_group() - first);
-  const WeightLayout layout(g);
-  const Index base = group * g.coarse_channels / g.groups;
-
-  Index spread[kChunk];
-  for (Index i = 0; i < count; ++i) spread[i] = g.transposed ? layout.fine(first + i) : layout.coarse(base + first + i);
-  Index packed = 0;
-  for (const std::vector<Index>& taps : taps_) {
-    for (Index source = sources.first; source < sources.last; ++source) {
-      const Index weight = g.transposed ? layout.coarse(base + source) : layout.fine(source);
-      for (const Index tap : taps) {
-        visit(packed, weight + layout.tap(tap), spread, count);
-        packed += width_;
-      }
+/// Some sources of one chunk, on their way between the weight tensor and packed rows.
+class PackedWeights::Block {
+ public:
+  Block(const PackedWeights& owner, Index chunk, Range sources, const float* scale)
+      : owner_(owner), layout_(owner.geometry_), sources_(sources), origin_(owner.winograd_ ? sources.first : 0) {
+    const ConvolutionGeometry& g = owner.geometry_;
+    const Index group = chunk / owner.chunks_per_group_;
+    const Index first = chunk % owner.chunks_per_group_ * kChunk;
+    const Index coarse = g.transposed ? g.sources_per_group() : g.targets_per_group();
+    base_ = group * coarse;
+    targets_ = std::min(kChunk, g.targets_per_group() - first);
+    // The coarse channels are the tensor's lanes, and so mostly lie together in fours.
+    in_fours_ = g.taps() == 1 || (g.weight_lanes % 4 == 0 && coarse % 4 == 0) ? targets_ / 4 * 4 : 0;
+    for (Index i = 0; i < targets_; ++i) {
+      places_[i] = g.transposed ? layout_.fine(first + i) : layout_.coarse(base_ + first + i);
+      factors_[i] = scale ? scale[group * g.targets_per_group() + first + i] : 1;
     }
   }
+
+  /// The packed side is the chunk, or for Winograd's algorithm a TapBuffer.
+  template <bool Packs>
+  void copy(const float* from, float* to) const {
+    const bool transposed = owner_.geometry_.transposed;
+    const Index turned = sources_.first + (transposed ? sources_.size() / 4 * 4 : 0);
+    for (Index i = 0; i < in_fours_; i += 4) {
+      for (Index source = sources_.first; source < turned; source += 4) turn_squares<Packs>(from, to, source, i);
+    }
+    for (Index source = in_fours_ == targets_ ? turned : sources_.first; source < sources_.last; ++source) {
+      const Index done = source < turned ? in_fours_ : 0;
+      copy_rows<Packs>(from, to, source, {done, transposed ? done : in_fours_});
+    }
+  }
+
+ private:
+  Index weight_at(Index source, const TapRows& of) const {
+    return (owner_.geometry_.transposed ? layout_.coarse(base_ + source) : layout_.fine(source)) + layout_.tap(of.tap);
+  }
+  Index row_at(Index source, const TapRows& of) const {
+    return (of.first + (source - origin_) * of.step) * owner_.width_;
+  }
+
+  /// For the next block: the weights that follow these in the tensor, and a row of its own.
+  template <bool Packs>
+  void prefetch(const float* from, float* to, Index weight, Index next_row) const {
+    const Index next_weight = weight + kChunk * std::ssize(owner_.rows_);
+    __builtin_prefetch(from + (Packs ? next_weight : next_row));
+    prefetch_to_write(to + (Packs ? next_row : next_weight));
+  }
+
+  /// One source's targets: `together` in fours, and those behind them one by one.
+  template <bool Packs>
+  void copy_rows(const float* from, float* to, Index source, Range together) const {
+    for (const TapRows& of : owner_.rows_) {
+      const float* const in = from + (Packs ? weight_at(source, of) : row_at(source, of));
+      float* const out = to + (Packs ? row_at(source, of) : weight_at(source, of));
+      prefetch<Packs>(from, to, weight_at(source, of) + places_[0], row_at(source, of) + owner_.chunk_pitch_);
+      for (Index i = together.first; i < together.last; i += 4)
+        four(out + (Packs ? i : places_[i])) = four(in + (Packs ? places_[i] : i)) * four(&factors_[i]);
+      for (Index i = together.last; i < targets_; ++i)
+        out[Packs ? i : places_[i]] = in[Packs ? places_[i] : i] * factors_[i];
+    }
+  }
+
+  /// Four sources and four targets of a transposed layer.
+  template <bool Packs>
+  void turn_squares(const float* from, float* to, Index source, Index target) const {
+    const Four factors = four(&factors_[target]);
+    const Index spacing = layout_.fine(1);
+    for (const TapRows& of : owner_.rows_) {
+      const Index weight = weight_at(source, of) + places_[target];
+      const Index row = row_at(source, of) + target;
+      const Index step = of.step * owner_.width_;
+      // The block's sixteen squares share its lines.
+      prefetch<Packs>(from, to, weight + source / 4 % 4 * spacing, row + (kSourcesAtOnce + target / 4) * step);
+      Four square[4];
+      for (int j = 0; j < 4; ++j) square[j] = four(from + (Packs ? weight + j * spacing : row + j * step));
+      transpose(square);
+      for (int j = 0; j < 4; ++j) four(to + (Packs ? row + j * step : weight + j * spacing)) = square[j] * factors;
+    }
+  }
+
+  const PackedWeights& owner_;
+  WeightLayout layout_;
+  Range sources_;
+  Index origin_;  // The source with which the packed side begins.
+  Index base_, targets_, in_fours_;
+  std::array<Index, kChunk> places_;  // Of the targets, in the tensor.
+  std::array<float, kChunk> factors_;
+};
+
+/// Calls `visit(chunk, sources)`, in an order that walks along the weight tensor.
+template <class Visit>
+void PackedWeights::for_each_part(Range chunks, Visit visit) const {
+  for_each_block(chunks, geometry_.transposed ? 1 : chunks.size(), [&](Range together) {
+    for_each_block({0, geometry_.sources_per_group()}, kSourcesAtOnce, [&](Range sources) {
+      for (Index chunk = together.first; chunk < together.last; ++chunk) visit(chunk, sources);
+    });
+  });
 }
 
 TransformCall PackedWeights::transform_of(Range sources) const {
@@ -70,63 +164,39 @@ TransformCall PackedWeights::transform_of(Range sources) const {
           .out = TransformCall::Side::square(winograd_ + 2, geometry_.sources_per_group() * kChunk, kChunk)};
 }
 
-void PackedWeights::pack(Index chunk, const float* weights, const float* scale, float* packed) const {
-  const Index first = chunk % chunks_per_group_ * kChunk;
-  std::array<float, kChunk> factors;
-  factors.fill(1);
-  if (scale) {
-    std::copy_n(scale + chunk / chunks_per_group_ * geometry_.targets_per_group() + first,
-                std::min(kChunk, geometry_.targets_per_group() - first), factors.begin());
-  }
-  // A plain convolution's targets are the tensor's lanes, and so mostly lie together in fours.
-  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
-  const bool in_fours =
-      !geometry_.transposed && geometry_.weight_lanes % 4 == 0 && geometry_.targets_per_group() % 4 == 0;
-  const auto copy = [&](Range sources, float* rows) {
-    for_each_row(chunk, sources, [=](Index to, Index from, const Index* spread, Index count) {
-      const auto four = [](const float* p) { return *reinterpret_cast<const Four*>(p); };
-      for (Index i = 0; i < count && in_fours; i += 4) {
-        *reinterpret_cast<Four*>(rows + to + i) = four(weights + from + spread[i]) * four(&factors[i]);
-      }
-      for (Index i = 0; i < count && !in_fours; ++i) rows[to + i] = weights[from + spread[i]] * factors[i];
-    });
-  };
-
-  packed += chunk * chunk_pitch_;
-  const Range all{0, geometry_.sources_per_group()};
-  if (!winograd_) return copy(all, packed);
-  TapBuffer taps{};
-  for_each_block(all, kSourcesAtOnce, [&](Range sources) {
-    copy(sources, taps.data());
+void PackedWeights::pack(Range chunks, const float* weights, const float* scale, float* packed) const {
+  TapBuffer taps;
+  if (winograd_) taps.fill(0);  // For the targets that a chunk lacks.
+  for_each_part(chunks, [&](Index chunk, Range sources) {
+    float* const rows = packed + chunk * chunk_pitch_;
+    Block(*this, chunk, sources, scale).copy<true>(weights, winograd_ ? taps.data() : rows);
+    if (!winograd_) return;
     TransformCall call = transform_of(sources);
     call.from = taps.data();
-    call.to = packed + sources.first * kChunk;
+    call.to = rows + sources.first * kChunk;
     simd_.transform_weights(call);
   });
 }
 
-void PackedWeights::unpack(const TrainingMicrokernels& training, Index chunk, float* packed, Index copies, Index pitch,
+void PackedWeights::unpack(const TrainingMicrokernels& training, Range chunks, float* packed, Index copies, Index pitch,
                            float* weights) const {
-  float* const sum = packed + chunk * chunk_pitch_;
-  for (Index copy = 1; copy < copies; ++copy) {
-    std::transform(sum, sum + chunk_pitch_, sum + copy * pitch, sum, std::plus<>());
-  }
-  const auto copy = [&](Range sources, const float* rows) {
-    for_each_row(chunk, sources, [&](Index from, Index to, const Index* spread, Index count) {
-      for (Index i = 0; i < count; ++i) weights[to + spread[i]] = rows[from + i];
-    });
-  };
-
-  const Range all{0, geometry_.sources_per_group()};
-  if (!winograd_) return copy(all, sum);
+  constexpr Index kChunksAtOnce = 8;  // Their sums should stay in a cache.
   TapBuffer taps;
-  for_each_block(all, kSourcesAtOnce, [&](Range sources) {
-    TransformCall call = transform_of(sources);
-    std::swap(call.in, call.out);
-    call.from = sum + sources.first * kChunk;
-    call.to = taps.data();
-    training.restore_gradient(call);
-    copy(sources, taps.data());
+  for_each_block(chunks, kChunksAtOnce, [&](Range some) {
+    float* const sums = packed + some.first * chunk_pitch_;
+    for (Index copy = 1; copy < copies; ++copy)
+      std::transform(sums, sums + some.size() * chunk_pitch_, sums + copy * pitch, sums, std::plus<>());
+    for_each_part(some, [&](Index chunk, Range sources) {
+      const float* const rows = packed + chunk * chunk_pitch_;
+      if (winograd_) {
+        TransformCall call = transform_of(sources);
+        std::swap(call.in, call.out);
+        call.from = rows + sources.first * kChunk;
+        call.to = taps.data();
+        training.restore_gradient(call);
+      }
+      Block(*this, chunk, sources, nullptr).copy<false>(winograd_ ? taps.data() : rows, weights);
+    });
   });
 }
 

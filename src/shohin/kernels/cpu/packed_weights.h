@@ -33,15 +33,23 @@ class PackedWeights {
   /// The taps of each target phase, as positions in the kernel.
   const std::vector<std::vector<Index>>& taps() const { return taps_; }
 
-  /// Fills one chunk of `packed` from the weight tensor, times each target's `scale` unless that is null.
-  void pack(Index chunk, const float* weights, const float* scale, float* packed) const;
-  /// Writes one chunk of the weight tensor: the sum of `copies` packed ones that lie `pitch` apart.
+  /// Fills some chunks of `packed` from the weight tensor, times each target's `scale` unless that is null.
+  void pack(Range chunks, const float* weights, const float* scale, float* packed) const;
+  /// Writes some chunks of the weight tensor: the sum of `copies` packed ones that lie `pitch` apart.
   /// The first copy is overwritten.
-  void unpack(const TrainingMicrokernels&, Index chunk, float* packed, Index copies, Index pitch, float* weights) const;
+  void unpack(const TrainingMicrokernels&, Range chunks, float* packed, Index copies, Index pitch,
+              float* weights) const;
 
  private:
+  class Block;
+
+  /// A tap's row for source s is `first + s * step`.
+  struct TapRows {
+    Index tap, first, step;
+  };
+
   template <class Visit>
-  void for_each_row(Index chunk, Range sources, Visit) const;
+  void for_each_part(Range chunks, Visit) const;
   /// From some sources' nine taps to their points.
   TransformCall transform_of(Range sources) const;
 
@@ -49,6 +57,7 @@ class PackedWeights {
   ConvolutionGeometry geometry_;
   Index winograd_, width_, chunks_per_group_, chunk_pitch_;
   std::vector<std::vector<Index>> taps_;
+  std::vector<TapRows> rows_;
 };
 
 }  // namespace shohin::kernels::cpu

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "shohin/kernels/cpu/zero_skipping.h"
+
 namespace shohin::kernels::cpu {
 namespace {
 
@@ -187,7 +189,8 @@ class Search {
   /// One tile of one group, for `targets` of its targets.
   double direct_cycles(const Tiling& t, Index targets, double footprint) const {
     double cycles = kTileStart / static_cast<double>(t.group_block) +
-                    static_cast<double>(work_.sources * taps_ * targets * sums_) * product_cycles(t);
+                    static_cast<double>(work_.sources * taps_ * targets * sums_) * product_cycles(t) *
+                        time_with_skipping(machine_.simd, work_, targets, t.vectors * lanes_);
 
     const auto sources = static_cast<double>(work_.sources);
     const double per_vector = kStagedVector + (footprint > kFirstLevel ? kSpilledVector : 0);

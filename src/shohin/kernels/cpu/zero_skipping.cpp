@@ -29,13 +29,16 @@ float densest_worth_skipping(const Microkernels& simd, const ConvolutionWork& wo
   return share < kSparsest ? 0 : static_cast<float>(share);
 }
 
-double time_with_skipping(const Microkernels& simd, const ConvolutionGeometry& g) {
+double time_with_skipping(const Microkernels& simd, const ConvolutionWork& work, Index targets, Index length) {
   constexpr double kUsualShare = 0.5;  // Of a ReLU's results that are not zero.
+  if (!work.rectified || work.winograd) return 1;
+  return kUsualShare / std::max<double>(kUsualShare, densest_worth_skipping(simd, work, targets, length));
+}
+
+double time_with_skipping(const Microkernels& simd, const ConvolutionGeometry& g) {
   constexpr Index kUsualTile = 128;
   const ConvolutionWork work(simd, {{g}});
-  if (!g.rectified || work.winograd) return 1;
-  const double densest = densest_worth_skipping(simd, work, work.targets, std::min(kUsualTile, work.target_run()));
-  return kUsualShare / std::max(kUsualShare, densest);
+  return time_with_skipping(simd, work, work.targets, std::min(kUsualTile, work.target_run()));
 }
 
 Index cached_weights(int threads) {

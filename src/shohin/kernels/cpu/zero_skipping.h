@@ -10,6 +10,8 @@ namespace shohin::kernels::cpu {
 float densest_worth_skipping(const Microkernels&, const ConvolutionWork&, Index targets, Index length);
 
 /// The time that a layer is expected to take, as a share of its time without skipping.
+double time_with_skipping(const Microkernels&, const ConvolutionWork&, Index targets, Index length);
+/// The same for a usual tile of all targets.
 double time_with_skipping(const Microkernels&, const ConvolutionGeometry&);
 
 /// Whether it gains more than the ways that cannot skip do by saving passes over memory.

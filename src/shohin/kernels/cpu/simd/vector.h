@@ -118,15 +118,6 @@ HWY_INLINE void for_each_vector(Index length, Body body) {
   for (; i < length; ++i) body(hn::CappedTag<float, 1>{}, i);
 }
 
-/// Asks for a line that is about to be written, so that another core gives up its copy in time.
-HWY_INLINE void prefetch_to_write(const float* p) {
-#if HWY_ARCH_X86  // GCC emits this only under a flag, but every x86-64 processor at least ignores it.
-  asm("prefetchw %0" : : "m"(*p));
-#else
-  __builtin_prefetch(p, 1);
-#endif
-}
-
 HWY_INLINE void prefetch_piece(const float* at) {
   SHOHIN_UNROLL for (Index i = 0; i < Lookahead::kPiece; i += kCacheLine)
       __builtin_prefetch(at + i, 0, 2);  // Into the second level.
