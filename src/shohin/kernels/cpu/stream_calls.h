@@ -111,7 +111,7 @@ struct PointwiseCall {
 
   const float* sources;  // In whole tiles of rows.
   Index source_pitch, depth, targets;
-  const float* weights;  // [source][width]. May be null.
+  const float* weights[kMostTargets / 2];  // [source][width], for each pair of targets. May be null.
   Index width;
   float* results;
   const float* companions;  // May be null.

@@ -34,12 +34,9 @@ PointwiseStream::PointwiseStream(const Machine& machine, const TrainingMicrokern
       block_(Call::kVectors * simd_.lanes),
       pitch_(block_ + simd_.lanes),
       totals_pitch_(ceil_div(work_.sources, simd_.tile_vectors) * Call::kTotals) {
-  for_each_block({0, work_.targets}, kChunk, [&](Range chunk) {
-    for (Index count = ceil_div(chunk.size(), Call::kMostTargets), i = 0; i < count; ++i) {
-      const Range own = piece(chunk.size(), count, i);
-      tiles_.push_back({chunk.first + own.first, chunk.first + own.last});
-    }
-  });
+  // Tiles begin at even targets, so no pair of them straddles two chunks of the weights.
+  for (Index count = ceil_div(work_.targets, Call::kMostTargets), i = 0; i < count; ++i)
+    tiles_.push_back(piece(work_.targets, count, i, 2));
   list_pieces();
   scratch_.results = reserve(Call::kMostTargets * pitch_);
   scratch_.sources = reserve(round_up(work_.sources, simd_.tile_vectors) * pitch_);
@@ -108,8 +105,8 @@ void PointwiseStream::run_tile(PointwiseCall& call, const Box& box, float* scrat
   const float* const companion = box.length == block_ ? companion_.plain_source() : nullptr;
   float* const destination = box.length == block_ ? sink_.plain_destination() : nullptr;
   call.targets = targets.size();
-  if (work_.multiplies)
-    call.weights = weights_ + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
+  for (Index i = 0; work_.multiplies && i < targets.size(); i += 2)
+    call.weights[i / 2] = weights_ + packing_.column_of(targets.first + i);
   if (work_.correlates) {
     call.companions = companion ? companion + offset : scratch + scratch_.companions;
     call.companion_pitch = companion ? sink_.run() : pitch_;
@@ -122,11 +119,15 @@ void PointwiseStream::run_tile(PointwiseCall& call, const Box& box, float* scrat
 }
 
 void PointwiseStream::write_gradient(const float* totals, float* gradient) const {
+  const Index tile = simd_.tile_vectors;
   for (const Range targets : tiles_) {
-    float* const columns = gradient + targets.first / kChunk * packing_.chunk_pitch() + targets.first % kChunk;
-    for (Index k = 0; k < work_.sources; ++k) {
-      std::copy_n(totals + k / simd_.tile_vectors * Call::kTotals + k % simd_.tile_vectors * targets.size(),
-                  targets.size(), columns + k * packing_.width());
+    for (Index i = 0; i < targets.size(); ++i) {
+      float* column = gradient + packing_.column_of(targets.first + i);
+      const float* sums = totals + i;
+      for (Index k = 0; k < work_.sources; k += tile, sums += Call::kTotals) {
+        for (Index j = 0; j < std::min(tile, work_.sources - k); ++j, column += packing_.width())
+          *column = sums[j * targets.size()];
+      }
     }
     totals += totals_pitch_;
   }

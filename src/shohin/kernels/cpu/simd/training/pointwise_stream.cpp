@@ -48,9 +48,10 @@ HWY_NOINLINE void run_targets(const Call& arguments) {
     float* const to = call.totals + k / kTileVectors * Call::kTotals;
     SHOHIN_UNROLL for (Index i = 0; i < kSums; i += kLanes) store(load(to + i) + load(totals + i), to + i);
   }
-  for (Index v = 0; call.weights && v < Call::kVectors; v += kTileVectors) {
+  for (Index v = 0; call.weights[0] && v < Call::kVectors; v += kTileVectors) {
     accumulate<Targets>(
-        sums, call.depth, pacer, [&](Index k, int r) SHOHIN_INLINE { return splat(call.weights[k * call.width + r]); },
+        sums, call.depth, pacer,
+        [&](Index k, int r) SHOHIN_INLINE { return splat(call.weights[r / 2][k * call.width + r % 2]); },
         [&](Index k, int j) SHOHIN_INLINE { return load(call.sources + k * call.source_pitch + (v + j) * kLanes); });
     SHOHIN_UNROLL for (int i = 0; i < kSums; ++i)
         store(sums[i], call.results + i % Targets * call.result_pitch + (v + i / Targets) * kLanes);
