@@ -32,8 +32,11 @@ if(CMAKE_CXX_FLAGS MATCHES sanitize=thread) # The loader would pick a clone befo
   set_source_files_properties(shohin/model/resizer.cpp shohin/model/frame_fitter.cpp
                               PROPERTIES COMPILE_DEFINITIONS SHOHIN_NO_CLONES)
 endif()
-# Its loops are unrolled by hand, and -O3 only adds copies of them.
-set_source_files_properties(shohin/kernels/cpu/simd/multiply.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# Their loops are unrolled by hand or short, and -O3 only adds copies of them.
+shohin_glob(compact kernels/cpu/simd/multiply.cpp kernels/cpu/*_convolution.cpp kernels/cpu/tile_transfer.cpp
+            devices/thread_team.cpp)
+list(REMOVE_ITEM compact ${choices})
+set_source_files_properties(${compact} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Without fused multiply-adds, every processor resizes and quantises to the same bytes.
 set_source_files_properties(shohin/model/resizer.cpp shohin/kernels/cpu/simd/integers.cpp
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

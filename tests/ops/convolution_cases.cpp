@@ -170,6 +170,11 @@ std::vector<Layer> all_layers() {
       {{7, 21, 37, 30}, 21, 3, {.padding = 1, .groups = 21}, false, true},
       {{4, 6, 45, 52}, 6, 5, {.stride = 2, .padding = 2, .groups = 6}},
       {{2, 11, 20, 33}, 11, 3, {.stride = 2, .padding = 1, .groups = 11}, true},
+      // Ribbons: rows that end inside vectors, rows wider than a margin, and a map of one column.
+      {{1, 9, 13, 23}, 9, 3, {.padding = 1, .groups = 9}, false, true},
+      {{1, 3, 5, 150}, 3, 3, {.padding = 1, .groups = 3}},
+      {{1, 40, 7, 7}, 40, 3, {.padding = 1, .groups = 40}},
+      {{1, 2, 300, 1}, 2, 3, {.padding = 1, .groups = 2}},
       // Whole blocks and a part of one, with sources and targets that do not fill their tiles.
       {{16, 7, 7, 9}, 21, 1, {}, false, true},
       {{16, 14, 5, 9}, 4, 1, {}},

@@ -34,7 +34,7 @@ AxisJob::AxisJob(const Machine& machine, const AxisMap& map, Index out_size)
       tasks_(task_count(machine, cycles_for(machine, map))),
       source_(machine.simd, map.source, channels_, outer_ * in_step_),
       sink_(machine.simd, map.sink.stages, channels_, outer_ * out_step_, map.sink.data),
-      split_(machine, tasks_, channels_, outer_),
+      split_(machine, tasks_, channels_, std::min(outer_, most_slots(machine, outer_ * std::max(in_step_, out_step_)))),
       map_(map.maximum ? machine.simd.maximum : machine.simd.weighted_sum) {}
 
 AxisJob::AxisJob(const Machine& machine, const AxisMap& map) : AxisJob(machine, map, map.matrix.rows()) {

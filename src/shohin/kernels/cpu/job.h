@@ -86,6 +86,11 @@ struct Division {
   Index part_of(Index task) const { return task % parts; }
 };
 
+/// Into how many slots a channel of so many floats is worth cutting. Convolutions share out shorter ones whole.
+inline Index most_slots(const Machine& machine, Index floats) {
+  return std::max<Index>(1, floats / (2 * machine.simd.tile_vectors * machine.simd.lanes));
+}
+
 /// A job of one phase that calls `body` on pieces of [0, size).
 class LoopJob final : public Job {
  public:

@@ -226,6 +226,7 @@ struct RibbonCall {
   const Neighbours* neighbours;
   Index width, size;  // Of a map.
   Index first_channel, last_channel, first_vector, last_vector;
+  Index lead;  // The channels by which it asks for its targets ahead: another core may have read them.
 };
 
 /// Each of some targets becomes the sum, over its entries, of a weight times the `length` floats at an offset.

@@ -21,10 +21,9 @@ std::vector<RibbonCall::Neighbours> neighbours_in(Index rows, Index width, Index
 }
 
 Division split_of(const Machine& machine, Index channels, Index vectors) {
-  constexpr Index kCycles = 6;       // For a vector, and to start on a channel.
-  constexpr Index kShortestRun = 8;  // Vectors.
+  constexpr Index kCycles = 6;  // For a vector, and to start on a channel.
   return {machine, task_count(machine, static_cast<double>(kCycles * channels * (vectors + 1))), channels,
-          std::max<Index>(1, vectors / kShortestRun)};
+          most_slots(machine, vectors * machine.simd.lanes)};
 }
 
 }  // namespace
@@ -58,6 +57,8 @@ void RibbonConvolution::run(int /*phase*/, Index task, Memory /*memory*/) const 
   call.last_channel = channels.last;
   call.first_vector = vectors.first;
   call.last_vector = vectors.last;
+  constexpr Index kLeadVectors = 48;
+  call.lead = ceil_div(kLeadVectors, vectors.size());
   simd_.convolve_ribbon(call);
 }
 

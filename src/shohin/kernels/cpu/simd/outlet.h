@@ -16,12 +16,17 @@ HWY_INLINE void add_and_clamp(const Outlet& outlet, ForEach for_each) {
   for_each([&](Vector& v, Index) SHOHIN_INLINE { v = at_most(splat(outlet.clamp.high), v); });
 }
 
-/// Finishes and stores the first `lanes` of each sum.
+/// Stores the first `lanes` of each sum.
+template <class ForEach>
+HWY_INLINE void store_sums(const Outlet& outlet, Index lanes, ForEach for_each) {
+  if (lanes == kLanes) return for_each([&](Vector v, Index at) SHOHIN_INLINE { store(v, outlet.data + at); });
+  for_each([&](Vector v, Index at) SHOHIN_INLINE { store_first(v, outlet.data + at, lanes); });
+}
+
 template <class ForEach>
 HWY_INLINE void write_sums(const Outlet& outlet, Index lanes, ForEach for_each) {
   add_and_clamp(outlet, for_each);
-  if (lanes == kLanes) return for_each([&](Vector v, Index at) SHOHIN_INLINE { store(v, outlet.data + at); });
-  for_each([&](Vector v, Index at) SHOHIN_INLINE { store_first(v, outlet.data + at, lanes); });
+  store_sums(outlet, lanes, for_each);
 }
 
 }  // namespace shohin::kernels::cpu::SHOHIN_ISA

@@ -49,9 +49,12 @@ HWY_NOINLINE void run_channels(const RibbonCall& arguments) {
     Channel<Floors> channel{call.from.data + c * call.size, {}, outlet.shift ? splat(*outlet.shift) : splat(0)};
     SHOHIN_UNROLL for (int i = 0; i < 9; ++i) channel.weights[i / 3][i % 3] = splat(call.weights[c * 9 + i]);
 
+    const float* const upcoming = outlet.data + HWY_MIN(call.lead, call.last_channel - 1 - c) * call.size;
+
     Vector before = starts_in_row ? channel.sums_at(call, call.first_vector - 1).rightwards : splat(0);
     Sums sums = channel.sums_at(call, call.first_vector);
     const auto finish = [&](Index v, Vector behind, Index lanes) SHOHIN_INLINE {
+      prefetch_to_write(upcoming + v * kLanes);
       const RibbonCall::Neighbours& has = call.neighbours[v];
       Vector sum =
           hn::IfThenElse(mask_of(has.left), sums.own + window<kLanes - 1>(before, sums.rightwards, kAll), sums.own);

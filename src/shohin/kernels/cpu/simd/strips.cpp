@@ -29,12 +29,19 @@ struct StripSums {
   }
 
   HWY_INLINE void write(const StripCall& call, const Outlet& outlet, const Band& band, const Strip& strip) {
-    write_sums(outlet, strip.lanes, [&](auto visit) SHOHIN_INLINE {
+    const auto for_each = [&](auto visit) SHOHIN_INLINE {
       SHOHIN_UNROLL for (int r = 0; r < kBandRows; ++r) {
         if (HWY_UNLIKELY(r == band.rows)) break;
         visit(sums[r], band.to + strip.to + r * call.target_row_pitch);
       }
-    });
+    };
+    add_and_clamp(outlet, for_each);
+    if (kLanes == 16 || strip.lanes == kLanes) return store_sums(outlet, strip.lanes, for_each);
+    // Without mask registers a ragged store is long, and a loop has only one.
+    Vector ragged[kBandRows];
+    SHOHIN_UNROLL for (int r = 0; r < kBandRows; ++r) ragged[r] = sums[r];
+    _Pragma("GCC unroll 1") for (int r = 0; r < band.rows; ++r)
+        store_first(ragged[r], outlet.data + band.to + strip.to + r * call.target_row_pitch, strip.lanes);
   }
 };
 
@@ -104,7 +111,8 @@ void convolve_strips(const StripCall& call) {
         constexpr int kHeight = 2 * decltype(half)::value + 1;
         constexpr int kStride = decltype(stride)::value;
         // Only the commonest shapes are worth a second copy, without the floor.
-        constexpr bool kAlwaysFloors = kIsLastResort || kHeight > 3 || kStride != step();
+        constexpr bool kAlwaysFloors =
+            kIsLastResort || kHeight > 3 || kStride != step() || (kHasRibbons && kStride == 1);
         floors ? run_strips<kHeight, kStride, step(), true>(call)
                : run_strips<kHeight, kStride, step(), kAlwaysFloors>(call);
       });

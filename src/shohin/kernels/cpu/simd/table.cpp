@@ -18,7 +18,7 @@ const Microkernels& microkernels<Isa::SHOHIN_ISA>() {
                                        multiply_depthwise,
                                        convolve_strips,
                                        convolve_flat,
-                                       kLanes == kCacheLine ? convolve_ribbon : nullptr,
+                                       kHasRibbons ? convolve_ribbon : nullptr,
                                        multiply_sparse,
                                        transform_sources,
                                        transform_weights,
