@@ -33,8 +33,7 @@ bool RibbonConvolution::suits(const Microkernels& simd, const Convolution& c) {
     return a.kernel == 3 && a.stride == 1 && a.dilation == 1 && a.padding == 1 && a.coarse == a.fine;
   };
   const ConvolutionGeometry& g = c.geometry;
-  return simd.convolve_ribbon && is_simple_depthwise(c) && g.batch == 1 && !g.transposed && keeps(g.y) && keeps(g.x) &&
-         g.y.fine * g.x.fine > simd.lanes;
+  return simd.convolve_ribbon && is_simple_depthwise(c) && g.batch == 1 && !g.transposed && keeps(g.y) && keeps(g.x);
 }
 
 RibbonConvolution::RibbonConvolution(const Machine& machine, const Convolution& c)
