@@ -170,6 +170,10 @@ std::vector<Layer> all_layers() {
       {{7, 21, 37, 30}, 21, 3, {.padding = 1, .groups = 21}, false, true},
       {{4, 6, 45, 52}, 6, 5, {.stride = 2, .padding = 2, .groups = 6}},
       {{2, 11, 20, 33}, 11, 3, {.stride = 2, .padding = 1, .groups = 11}, true},
+      // Depthwise layers that are pointwise too, and one that leaves most rows unread.
+      {{32, 4, 5, 3}, 4, 1, {.groups = 4}},
+      {{6, 11, 4, 5}, 11, 1, {.groups = 11}},
+      {{32, 2, 40, 3}, 2, 3, {.padding = {1, 1, -30, 1}, .groups = 2}},
       // Ribbons: rows that end inside vectors, rows wider than a margin, and a map of one column.
       {{1, 9, 13, 23}, 9, 3, {.padding = 1, .groups = 9}, false, true},
       {{1, 3, 5, 150}, 3, 3, {.padding = 1, .groups = 3}},
@@ -194,7 +198,7 @@ std::vector<Layer> all_layers() {
   };
   Random random(1, "layers");
   for (int i = 0; i < 130; ++i) layers.push_back(random_layer(random, i % 3 == 0, {1, 1, 2, 3, 4, 8, 16, 24}));
-  for (int i = 0; i < 25; ++i) layers.push_back(random_layer(random, true, {16}));
+  for (int i = 0; i < 25; ++i) layers.push_back(random_layer(random, true, {16, 16, 32}));
   return layers;
 }
 

@@ -24,7 +24,8 @@ class TeamChoice {
   int threads_;
   bool alone_ = false;
   bool prefers_alone_ = false;
-  /// The share by which each turn lowers the other way's time, until that is tried again. Each lost trial lessens it.
+  /// The share by which each turn lowers the other way's time, until that is tried again.
+  /// A lost trial lessens it, and a won trial restores it.
   double doubt_ = kFirstDoubt;
   std::array<double, 5> turn_{};  // The latest times, in order of size.
   std::size_t runs_ = 0;

@@ -4,7 +4,8 @@ namespace shohin::kernels::cpu {
 
 ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernels* training,
                                const ConvolutionGradient& all, Split split)
-    : simd_(machine.simd),
+    : split_(split),
+      simd_(machine.simd),
       training_(training),
       work_(simd_, all),
       packing_(simd_, all.convolution.geometry),
@@ -13,7 +14,6 @@ ConvolutionJob::ConvolutionJob(const Machine& machine, const TrainingMicrokernel
       sink_(simd_, all.convolution.sink.stages, work_.groups * work_.targets, work_.target_run(),
             all.convolution.sink.data),
       companion_(simd_, all.companion, work_.groups * work_.targets, work_.target_run()),
-      split_(split),
       weight_gradient_(all.weight_gradient) {
   if (work_.correlates) {
     unpack_tasks_ =

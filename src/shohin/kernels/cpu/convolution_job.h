@@ -42,6 +42,7 @@ class ConvolutionJob : public Job {
   /// Where the packed weights of one target of a group start.
   Index chunk_at(Index group, Index target) const;
 
+  const Split split_;
   const Microkernels& simd_;
   const TrainingMicrokernels* training_;
   const ConvolutionWork work_;
@@ -53,7 +54,6 @@ class ConvolutionJob : public Job {
   Index gradient_pitch() const { return round_up(packing_.size(), kCacheLine); }
   float* gradient_slot(Memory memory, Index slot) const;
 
-  Split split_;
   float* weight_gradient_;
   Index unpack_tasks_ = 0;
   Index scratch_ = 0;

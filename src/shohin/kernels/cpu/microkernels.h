@@ -131,6 +131,11 @@ struct Lookahead {
 /// Weights are packed in chunks of this many target channels: a cache line, and a whole number of vectors.
 inline constexpr Index kChunk = 16;
 
+/// Where a target lies in the first row of its chunk.
+[[gnu::always_inline]] inline Index column_of(Index target, Index chunk_pitch) {
+  return target / kChunk * chunk_pitch + target % kChunk;
+}
+
 /// What the products of a convolution share. Writing S(k, v) for the vector at `source + offsets[k] + positions[v]`,
 /// T(c, v) for the one at `tile + c * tile_pitch + places[v]`, and W(k, c) for
 /// `weights[c / kChunk * chunk_pitch + k * width + c % kChunk]`:

@@ -76,15 +76,14 @@ class PackedWeights::Block {
   /// The packed side is the chunk, or for Winograd's algorithm a TapBuffer.
   template <bool Packs>
   void copy(const float* from, float* to) const {
-    const bool transposed = owner_.geometry_.transposed;
-    const Index turned = sources_.first + (transposed ? sources_.size() / 4 * 4 : 0);
-    for (Index i = 0; i < in_fours_; i += 4) {
-      for (Index source = sources_.first; source < turned; source += 4) turn_squares<Packs>(from, to, source, i);
+    if (!owner_.geometry_.transposed) return copy_rows<Packs>(from, to, sources_, 0, in_fours_);
+    const Range squares{sources_.first, sources_.first + sources_.size() / 4 * 4};
+    for (Index target = 0; target < in_fours_; target += 4) {
+      for (Index source = squares.first; source < squares.last; source += 4)
+        turn_squares<Packs>(from, to, source, target);
     }
-    for (Index source = in_fours_ == targets_ ? turned : sources_.first; source < sources_.last; ++source) {
-      const Index done = source < turned ? in_fours_ : 0;
-      copy_rows<Packs>(from, to, source, {done, transposed ? done : in_fours_});
-    }
+    if (in_fours_ < targets_) copy_rows<Packs>(from, to, squares, in_fours_, in_fours_);
+    copy_rows<Packs>(from, to, {squares.last, sources_.last}, 0, 0);
   }
 
  private:
@@ -103,17 +102,19 @@ class PackedWeights::Block {
     prefetch_to_write(to + (Packs ? next_row : next_weight));
   }
 
-  /// One source's targets: `together` in fours, and those behind them one by one.
+  /// The targets from `first` on: in fours, and from `singles` on one by one.
   template <bool Packs>
-  void copy_rows(const float* from, float* to, Index source, Range together) const {
-    for (const TapRows& of : owner_.rows_) {
-      const float* const in = from + (Packs ? weight_at(source, of) : row_at(source, of));
-      float* const out = to + (Packs ? row_at(source, of) : weight_at(source, of));
-      prefetch<Packs>(from, to, weight_at(source, of) + places_[0], row_at(source, of) + owner_.chunk_pitch_);
-      for (Index i = together.first; i < together.last; i += 4)
-        four(out + (Packs ? i : places_[i])) = four(in + (Packs ? places_[i] : i)) * four(&factors_[i]);
-      for (Index i = together.last; i < targets_; ++i)
-        out[Packs ? i : places_[i]] = in[Packs ? places_[i] : i] * factors_[i];
+  void copy_rows(const float* from, float* to, Range sources, Index first, Index singles) const {
+    for (Index source = sources.first; source < sources.last; ++source) {
+      for (const TapRows& of : owner_.rows_) {
+        const Index weight = weight_at(source, of);
+        const Index row = row_at(source, of);
+        prefetch<Packs>(from, to, weight + places_[0], row + owner_.chunk_pitch_);
+        const auto in = [&](Index i) { return from + (Packs ? weight + places_[i] : row + i); };
+        const auto out = [&](Index i) { return to + (Packs ? row + i : weight + places_[i]); };
+        for (Index i = first; i < singles; i += 4) four(out(i)) = four(in(i)) * four(&factors_[i]);
+        for (Index i = singles; i < targets_; ++i) *out(i) = *in(i)*factors_[i];
+      }
     }
   }
 
@@ -166,7 +167,7 @@ TransformCall PackedWeights::transform_of(Range sources) const {
 
 void PackedWeights::pack(Range chunks, const float* weights, const float* scale, float* packed) const {
   TapBuffer taps;
-  if (winograd_) taps.fill(0);  // For the targets that a chunk lacks.
+  if (winograd_) taps.fill(0);  // The transform reads the lanes that a chunk lacks too.
   for_each_part(chunks, [&](Index chunk, Range sources) {
     float* const rows = packed + chunk * chunk_pitch_;
     Block(*this, chunk, sources, scale).copy<true>(weights, winograd_ ? taps.data() : rows);

@@ -30,8 +30,6 @@ class PackedWeights {
   Index chunks_per_group() const { return chunks_per_group_; }
   Index chunk_pitch() const { return chunk_pitch_; }
   Index width() const { return width_; }
-  /// Where the first weight of one of the first group's targets lies.
-  Index column_of(Index target) const { return target / kChunk * chunk_pitch_ + target % kChunk; }
   /// The taps of each target phase, as positions in the kernel.
   const std::vector<std::vector<Index>>& taps() const { return taps_; }
 

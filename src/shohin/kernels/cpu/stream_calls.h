@@ -74,7 +74,7 @@ struct DepthwiseCall {
 
   /// If `source` is not empty, each band's rows go through it into the ring.
   ShortChain source, companion, sink;
-  const float* sources;  // Otherwise, the first bundle's.
+  const float* sources;  // Otherwise, the first bundle's tensor or ring.
   float* destination;    // May be null.
   Side from, to;
   const Band *first_band, *last_band;
@@ -87,7 +87,7 @@ struct DepthwiseCall {
   Index first_channel, last_channel;
   const float* weights;  // Null if only their gradient is wanted.
   float* gradient;       // May be null.
-  Partial* partials;     // [channel][reduction]
+  Partial* partials;     // [channel][reduction]. Only bundles of one channel have any.
   int reductions;
   float* ring;
   Index ring_rows;

@@ -17,6 +17,7 @@ constexpr double kStagedVector = 3;   // Through a chain, into or out of a grid.
 constexpr double kSpilledVector = 1;  // More, if the tile exceeds the first-level cache.
 constexpr double kRunStart = 20;      // To start on a new run of memory.
 constexpr double kForeignVector = 3;  // More again, if another core wrote it.
+constexpr double kEvictedVector = 6;  // More again, if the tile is too large to be prefetched.
 constexpr double kTileStart = 300;
 constexpr double kWeight = 0.1;         // To stream one weight in, once per tile.
 constexpr double kDistantWeight = 0.4;  // The same from beyond the second-level cache.
@@ -55,10 +56,9 @@ class Search {
                            work.sources * taps_ >= 32 * work.target_phases();
     // A product walks all its sources side by side. The hardware's prefetchers follow a few dozen, and the caches hold
     // more only if they are short. Otherwise a staged copy, which reads one after the other, is quicker.
-    const bool is_cached =
-        work.source_run() <= 256 || work.sources * work.source_run() <= (work.batch == 1      ? kCachedFloats
-                                                                         : work.targets <= 64 ? kCachedFloats / 4
-                                                                                              : 0);
+    // One image's tensor is fresh in the cache, and a batch's pays for a copy unless few targets would read that.
+    const Index most_in_place = work.batch == 1 ? kCachedFloats : work.targets <= 64 ? kCachedFloats / 4 : 0;
+    const bool is_cached = work.source_run() <= 256 || work.sources * work.source_run() <= most_in_place;
     // Channels that lie whole pages apart share one set of the first-level cache. Words have no time to wait for that.
     const bool collides = work.integer_sums > 0 && work.source_run() % 1024 == 0 && work.sources > 8;
     base_.reads_in_place =
@@ -76,6 +76,8 @@ class Search {
     }
     const Index column_grain = rows == 1 ? machine_.simd.tile_vectors * lanes_ / work_.lanes : lanes_ / work_.lanes;
     std::vector<Index> widths = even_cuts(columns, column_grain, most_cells);
+    // Whole register tiles may not share out evenly.
+    if (rows == 1) std::ranges::copy(even_cuts(columns, lanes_ / work_.lanes, most_cells), std::back_inserter(widths));
     if (columns < widths.front()) widths.insert(widths.begin(), columns);
     for (const Index width : widths) {
       for (const Index height : even_cuts(rows, 1, std::max<Index>(1, most_cells / width)))
@@ -201,6 +203,8 @@ class Search {
                                            : source_vectors(t);
     cycles += per_vector *
               (sources * staged + target_grids(t) * static_cast<double>(targets * t.vectors * work_.target_phases()));
+    const double fetched = sources * source_vectors(t);
+    if (fetched * static_cast<double>(lanes_) > 1.5 * kSecondLevel) cycles += kEvictedVector * fetched;
     cycles += kRunStart * (sources * runs(t, work_.y.source) +
                            static_cast<double>(targets * work_.passes()) * runs(t, work_.y.target));
     return cycles * std::max(1.0, footprint / kSecondLevel);

@@ -41,7 +41,7 @@ struct Tile {
     Vector ragged[Rows];
     for_each([&](Vector v, int r, int j)
                  SHOHIN_INLINE { j + 1 < N ? store(v, outlet.data + place(r, j)) : void(ragged[r] = v); });
-    _Pragma("GCC unroll 1") for (int r = 0; r < Rows; ++r) store_first(ragged[r], outlet.data + place(r, N - 1), last);
+    store_ragged(ragged, Rows, outlet.data + place(0, N - 1), call.tile_pitch, last);
   }
 };
 
@@ -66,7 +66,7 @@ HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& dest
     const Outlet outlet = destination.at(target, target * call.tile_pitch);
     const float* weights[kGroups];
     SHOHIN_UNROLL for (Index g = 0; g < kGroups; ++g) weights[g] =
-        pass.weights + turned_column(target + g * kGroup, call.chunk_pitch);
+        pass.weights + column_of(target + g * kGroup, call.chunk_pitch);
     // The tiles that end in one chunk share its prefetching.
     const Index row = (target + Rows - 1) % kChunk;
     const Index step = (pass.pace - 1) / (row / Rows + (kChunk - 1 - row) / Rows + 1) + 1;
@@ -78,7 +78,7 @@ HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& dest
       SHOHIN_UNROLL for (int j = 0; j < N; ++j) sources[j] = call.source + call.positions[vector + j];
       Tile<Rows, N> tile(outlet, 0);
       Index at = 0;
-      for (const std::int32_t *offset = call.offsets, *last = offset + call.depth; offset != last; ++offset) {
+      for (const std::int32_t *offset = call.offsets, *stop = offset + call.depth; offset != stop; ++offset) {
         __builtin_prefetch(upcoming, 0, 2);
         Vector inputs[N];
         SHOHIN_UNROLL for (int j = 0; j < N; ++j) inputs[j] = load(sources[j] + *offset);
@@ -96,7 +96,7 @@ HWY_NOINLINE void multiply_rows(const ProductCall& arguments, const Outlet& dest
 /// Vectors [first, last) of every target.
 ///
 /// Weights come from far away, and the first vectors would wait for all of them. So those prefetch each chunk's
-/// successor, and the other vectors share the weights of the next call.
+/// successor. They are `leading` in number, and the rest of all `vectors` share the weights of the next call.
 template <int N>
 void multiply_vectors(const ProductCall& call, const Outlet& outlet, const float* weights, Index first, Index last,
                       Index leading, Index vectors) {
@@ -133,7 +133,7 @@ HWY_NOINLINE void multiply_remainder(const ProductCall& call, const Outlet& outl
     const Index count = HWY_MIN(kVectors * kLanes, call.targets - target);
     const float* columns[kVectors];
     SHOHIN_UNROLL for (Index j = 0; j < kVectors; ++j) {
-      columns[j] = weights + turned_column(target + (j * kLanes < count ? j * kLanes : 0), call.chunk_pitch);
+      columns[j] = weights + column_of(target + (j * kLanes < count ? j * kLanes : 0), call.chunk_pitch);
     }
     const Outlet to = outlet.at(target, target * call.tile_pitch + place);
     float turned[Pixels][kVectors * kLanes];

@@ -16,6 +16,11 @@ HWY_INLINE void add_and_clamp(const Outlet& outlet, ForEach for_each) {
   for_each([&](Vector& v, Index) SHOHIN_INLINE { v = at_most(splat(outlet.clamp.high), v); });
 }
 
+/// The first `lanes` of some rows. Without mask registers that takes much code, so this is a loop.
+HWY_INLINE void store_ragged(const Vector* rows, Index count, float* to, Index pitch, Index lanes) {
+  _Pragma("GCC unroll 1") for (Index r = 0; r < count; ++r) store_first(rows[r], to + r * pitch, lanes);
+}
+
 /// Stores the first `lanes` of each sum.
 template <class ForEach>
 HWY_INLINE void store_sums(const Outlet& outlet, Index lanes, ForEach for_each) {

@@ -37,11 +37,9 @@ struct StripSums {
     };
     add_and_clamp(outlet, for_each);
     if (kLanes == 16 || strip.lanes == kLanes) return store_sums(outlet, strip.lanes, for_each);
-    // Without mask registers a ragged store is long, and a loop has only one.
     Vector ragged[kBandRows];
     SHOHIN_UNROLL for (int r = 0; r < kBandRows; ++r) ragged[r] = sums[r];
-    _Pragma("GCC unroll 1") for (int r = 0; r < band.rows; ++r)
-        store_first(ragged[r], outlet.data + band.to + strip.to + r * call.target_row_pitch, strip.lanes);
+    store_ragged(ragged, band.rows, outlet.data + band.to + strip.to, call.target_row_pitch, strip.lanes);
   }
 };
 

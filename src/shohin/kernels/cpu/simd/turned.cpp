@@ -119,7 +119,7 @@ void write_turned(const ProductCall& arguments, Turned sums, const Outlet& desti
     Vector shifts = splat(0);
     if (outlet.shift) shifts = load(outlet.shift);
     for (Index v = 0; v < vectors_in(call.length); ++v) {
-      const float* const rows = sums.data + turned_column(target, sums.pitch) + v * kLanes * kChunk;
+      const float* const rows = sums.data + column_of(target, sums.pitch) + v * kLanes * kChunk;
       Vector square[kLanes];
       SHOHIN_UNROLL for (Index i = 0; i < kLanes; ++i) square[i] = load(rows + i * kChunk) + shifts;
       transpose_square(square);

@@ -5,11 +5,6 @@
 
 namespace shohin::kernels::cpu::SHOHIN_ISA {
 
-/// Where a target's lane lies in the first row.
-HWY_INLINE Index turned_column(Index target, Index chunk_pitch) {
-  return target / kChunk * chunk_pitch + target % kChunk;
-}
-
 /// One side of a product. A factor's place follows from its number, because a table would cost a load for each.
 struct Factors {
   static constexpr Index kMostRows = 128;

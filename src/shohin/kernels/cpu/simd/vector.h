@@ -25,6 +25,7 @@ inline constexpr Index kLanes = hn::MaxLanes(kTag);
 inline constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || kLanes == 16;
 /// Few processors run this set and every runtime carries it, so it has no second loops for common cases.
 inline constexpr bool kIsLastResort = HWY_ARCH_X86 && kLanes == 4;
+/// They need loads whose masked lanes touch no memory, for the rows outside a map.
 inline constexpr bool kHasRibbons = kLanes == kCacheLine;
 
 HWY_INLINE Vector load(const float* p) { return hn::LoadU(kTag, p); }

@@ -63,9 +63,13 @@ bool DepthwiseJob::suits(const Microkernels& simd, const ConvolutionGradient& al
   constexpr Index kLargestRing = Index{1} << 22;  // Floats.
   const ConvolutionGeometry& g = all.convolution.geometry;
   const Index row = std::max(g.x.fine, g.x.coarse) * simd.lanes;
-  // One image runs as it does in the runtime.
-  return is_depthwise(g) && (g.batch > 1 || all.weight_gradient) && 2 * g.groups * g.lanes >= simd.lanes &&
-         row <= kLargestRing / ((g.y.kernel - 1) * g.y.dilation + g.y.stride);
+  const Axis y{{g.y, g.transposed}};
+  // A band may run on into the next image, and would stage any rows that are cropped on the way.
+  const bool crops = y.window_of(Range{0, y.targets()}).size() + y.stride < y.sources();
+  const bool fills_half_a_cell = 2 * g.groups * g.lanes >= simd.lanes;
+  const bool is_one_image_forwards = g.batch == 1 && !all.weight_gradient;  // Which runs as it does in the runtime.
+  return is_depthwise(g) && fills_half_a_cell && !crops && !is_one_image_forwards &&
+         row <= kLargestRing / ((y.kernel - 1) * y.dilation + y.stride);
 }
 
 DepthwiseJob::DepthwiseJob(const Machine& machine, const TrainingMicrokernels& training, const ConvolutionGradient& all)
@@ -74,7 +78,8 @@ DepthwiseJob::DepthwiseJob(const Machine& machine, const TrainingMicrokernels& t
 DepthwiseJob::DepthwiseJob(const Machine& machine, const TrainingMicrokernels& training, const ConvolutionGradient& all,
                            Split split)
     : ConvolutionJob(machine, &training, all, split),
-      split_(split),
+      ones_(work_.groups, 1),
+      zeros_(work_.groups),
       y_{all.convolution.geometry.y, all.convolution.geometry.transposed},
       x_{all.convolution.geometry.x, all.convolution.geometry.transposed},
       taps_(reserve(2 * work_.taps * simd_.lanes)) {
@@ -136,7 +141,7 @@ void DepthwiseJob::list_tiles() {
 void DepthwiseJob::list_bands(Index cells, bool in_place) {
   const Index most =
       std::max<Index>(1, cells * y_.targets() / (y_.sources() * x_.sources() + y_.targets() * x_.targets()));
-  call_.ring_rows = in_place ? work_.images * y_.sources() : 1;
+  call_.ring_rows = in_place ? split_.tiles / y_.targets() * y_.sources() : 1;
   for (Index slot = 0; slot < split_.slots; ++slot) {
     const Range own = piece(split_.tiles, split_.slots, slot);
     std::vector<Call::Band>& bands = bands_.emplace_back();

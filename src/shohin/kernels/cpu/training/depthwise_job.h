@@ -16,14 +16,15 @@ class DepthwiseJob : public ConvolutionJob {
  protected:
   DepthwiseJob(const Machine&, const TrainingMicrokernels&, const ConvolutionGradient&);
 
-  /// Cuts each slot's rows into bands of about so many cells, of sources and targets together. Unless the products read
-  /// the source `in_place`, it makes the ring tall enough for those.
+  /// Cuts each slot's rows into bands of about so many cells, of sources and targets together. The ring gets room for
+  /// the sources under any one band. If the products read them `in_place`, it is the whole tensor.
   void list_bands(Index cells, bool in_place);
   /// For a share's rows and channels.
   DepthwiseCall call_for(const Share&) const;
 
   DepthwiseCall call_{};                                 // What all tasks share.
   std::vector<std::vector<DepthwiseCall::Band>> bands_;  // Of each slot.
+  std::vector<float> ones_, zeros_;                      // For absent coefficients.
   Index band_rows_ = 1;                                  // The most.
 
  private:
@@ -32,7 +33,6 @@ class DepthwiseJob : public ConvolutionJob {
   void list_tiles();
   void list_lines();
 
-  Split split_;
   DirectedAxis y_, x_;
   std::vector<DepthwiseCall::Run> runs_;
   std::vector<DepthwiseCall::Tile> tiles_;

@@ -38,7 +38,7 @@ bool DepthwiseStream::suits(const Microkernels& simd, const ConvolutionGradient&
 
 DepthwiseStream::DepthwiseStream(const Machine& machine, const TrainingMicrokernels& training,
                                  const ConvolutionGradient& all)
-    : DepthwiseJob(machine, training, all), ones_(work_.groups, 1), zeros_(work_.groups) {
+    : DepthwiseJob(machine, training, all) {
   call_.from.bundle_pitch = work_.source_run();
   call_.to.bundle_pitch = work_.target_run();
   std::vector<const float*> prefetched{all.convolution.sink.data};

@@ -20,8 +20,7 @@ class DepthwiseStream final : public DepthwiseJob {
 
   ShortChain shorten(const std::vector<Stage>&, std::vector<const float*>& prefetched) const;
 
-  std::vector<float> ones_, zeros_;  // For absent coefficients.
-  Index ring_ = 0;                   // In scratch memory.
+  Index ring_ = 0;  // In scratch memory.
 };
 
 }  // namespace shohin::kernels::cpu

@@ -106,7 +106,7 @@ void PointwiseStream::run_tile(PointwiseCall& call, const Box& box, float* scrat
   float* const destination = box.length == block_ ? sink_.plain_destination() : nullptr;
   call.targets = targets.size();
   for (Index i = 0; work_.multiplies && i < targets.size(); i += 2)
-    call.weights[i / 2] = weights_ + packing_.column_of(targets.first + i);
+    call.weights[i / 2] = weights_ + column_of(targets.first + i, packing_.chunk_pitch());
   if (work_.correlates) {
     call.companions = companion ? companion + offset : scratch + scratch_.companions;
     call.companion_pitch = companion ? sink_.run() : pitch_;
@@ -122,7 +122,7 @@ void PointwiseStream::write_gradient(const float* totals, float* gradient) const
   const Index tile = simd_.tile_vectors;
   for (const Range targets : tiles_) {
     for (Index i = 0; i < targets.size(); ++i) {
-      float* column = gradient + packing_.column_of(targets.first + i);
+      float* column = gradient + column_of(targets.first + i, packing_.chunk_pitch());
       const float* sums = totals + i;
       for (Index k = 0; k < work_.sources; k += tile, sums += Call::kTotals) {
         for (Index j = 0; j < std::min(tile, work_.sources - k); ++j, column += packing_.width())

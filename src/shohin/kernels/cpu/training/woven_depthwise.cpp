@@ -91,15 +91,17 @@ WovenDepthwise::WovenDepthwise(const Machine& machine, const TrainingMicrokernel
                                const ConvolutionGradient& all)
     : DepthwiseJob(machine, training, all) {
   list_bands(kBandFloats / simd_.lanes, false);
-  const Index ring = call_.from.bundle_pitch = call_.ring_rows * call_.from.row_pitch;
-  const Index cells = call_.to.bundle_pitch = band_rows_ * call_.to.row_pitch;
+  const Index ring = call_.ring_rows * call_.from.row_pitch;
+  const Index cells = band_rows_ * call_.to.row_pitch;
+  call_.from.bundle_pitch = ring;
+  call_.to.bundle_pitch = cells;
   const bool in_one_go = std::ranges::all_of(bands_, [](const auto& bands) { return bands.size() == 1; });
   const Index bundles = in_one_go ? std::max<Index>(1, kBandFloats / 2 / (ring + cells)) : 1;
   block_ = bundles * call_.ways;
-  ones_.assign(bundles, 1);
-  zeros_.assign(bundles, 0);
-  scratch_ = {reserve(bundles * ring), reserve(bundles * cells),
-              reserve(bundles * std::max(ring, cells) + block_ * simd_.lanes)};
+  scratch_.ring = reserve(bundles * ring);
+  scratch_.cells = reserve(bundles * cells);
+  // Either side's channels, each rounded up to whole vectors.
+  scratch_.unwoven = reserve(bundles * std::max(ring, cells) + block_ * simd_.lanes);
 }
 
 void WovenDepthwise::run_share(const Share& share) const { Task(*this, share).run(); }

@@ -23,7 +23,6 @@ class WovenDepthwise final : public DepthwiseJob {
   void run_share(const Share&) const override;
 
   Index block_;  // The channels that are staged at once.
-  std::vector<float> ones_, zeros_;
   Scratch scratch_{};
 };
 

@@ -78,7 +78,7 @@ HWY_NOINLINE void outer_tile(const ProductCall& call, Index k, Index target, flo
   float* const rows = weights + k * kChunk;
   float* columns[N];
   SHOHIN_UNROLL for (int j = 0; j < N; ++j) {
-    columns[j] = rows + turned_column(target + j * kLanes, call.chunk_pitch);
+    columns[j] = rows + column_of(target + j * kLanes, call.chunk_pitch);
     SHOHIN_UNROLL for (int r = 0; r < Rows; ++r) __builtin_prefetch(columns[j] + r * kChunk, 1);
   }
   for (Index v = 0; v < vectors; ++v) {
@@ -110,7 +110,7 @@ HWY_INLINE Index panel_vectors(const ProductCall& call, Index target) {
 void correlate(const ProductCall& call, float* weights, const float* tile) {
   if (call.targets == 1) return dot_column<kSingleColumnRows, 1>(call, weights, tile);
   for (Index c = 0; c < call.targets; c += kDotColumns) {
-    float* column = weights + turned_column(c, call.chunk_pitch);
+    float* column = weights + column_of(c, call.chunk_pitch);
     with_constant<kDotColumns>(HWY_MIN(kDotColumns, call.targets - c), [&](auto columns) {
       dot_column<kDotRows, columns()>(call, column, tile + c * call.tile_pitch);
     });

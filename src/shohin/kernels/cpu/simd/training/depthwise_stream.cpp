@@ -1,4 +1,4 @@
-// The loops of DepthwiseStream.
+// The loops of DepthwiseStream and WovenDepthwise.
 #include "shohin/kernels/cpu/simd/training/loops.h"
 #include "shohin/kernels/cpu/simd/training/short_chain.h"
 
