@@ -105,6 +105,25 @@ TEST_CASE("random graphs give the same values and gradients fused as unfused") {
   }
 }
 
+TEST_CASE("layers of one image apply a ReLU before them, and a shift, a sum and a clamp behind them") {
+  const Scope s(1);
+  // Ribbons of one vector and of many, strips with a ragged end, and products with the targets in the lanes.
+  for (const Shape& shape : {Shape{1, 70, 1, 1}, {1, 90, 2, 2}, {1, 130, 7, 7}, {1, 20, 19, 21}}) {
+    const Scope own = s / shape[1];
+    const Tensor x = own.uniform("x", shape, 9);
+    const Tensor z = own.uniform("z", shape, 3);
+    const Tensors outputs{relu6(depthwise(own / "small", relu(x), {.kernel = 3, .bias = true}) + z),
+                          relu6(depthwise(own / "large", relu(x), {.kernel = 5, .bias = true}) + z),
+                          relu6(conv(own / "dense", x, shape[1], {.bias = true}) + z)};
+    for (const DevicePtr& device : all_devices()) {
+      INFO(to_string(shape), " on ", device->description());
+      const std::vector<Floats> fused = eval_all(device, outputs, {});
+      const std::vector<Floats> unfused = eval_all(device, outputs, {.fuse = false});
+      for (std::size_t i = 0; i < outputs.size(); ++i) CHECK(error_of(fused[i], unfused[i], 1) < tolerance_on(device));
+    }
+  }
+}
+
 std::size_t kernels_for(const Tensors& outputs, Mode mode) {
   return compile(open_cpu(), outputs, {.mode = mode}).kernel_count();
 }
