@@ -34,7 +34,7 @@ if(CMAKE_CXX_FLAGS MATCHES sanitize=thread) # The loader would pick a clone befo
 endif()
 # Their loops are unrolled by hand or short, and -O3 only adds copies of them.
 shohin_glob(compact kernels/cpu/simd/multiply.cpp kernels/cpu/*_convolution.cpp kernels/cpu/tile_transfer.cpp
-            kernels/cpu/packed_weights.cpp devices/thread_team.cpp)
+            devices/thread_team.cpp)
 list(REMOVE_ITEM compact ${choices})
 set_source_files_properties(${compact} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Without fused multiply-adds, every processor resizes and quantises to the same bytes.

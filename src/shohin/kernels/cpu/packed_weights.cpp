@@ -104,7 +104,7 @@ class PackedWeights::Block {
 
   /// The targets from `first` on: in fours, and from `singles` on one by one.
   template <bool Packs>
-  void copy_rows(const float* from, float* to, Range sources, Index first, Index singles) const {
+  [[gnu::noinline]] void copy_rows(const float* from, float* to, Range sources, Index first, Index singles) const {
     for (Index source = sources.first; source < sources.last; ++source) {
       for (const TapRows& of : owner_.rows_) {
         const Index weight = weight_at(source, of);
