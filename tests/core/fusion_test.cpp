@@ -187,6 +187,18 @@ TEST_CASE("equal nodes are computed once") {
   CHECK(kernels_for({max_pool(x), max_pool(x)}, Mode::inference) == kernels_for({max_pool(x)}, Mode::inference));
 }
 
+TEST_CASE("small parallel branches share their waves") {
+  const Scope s(1);
+  const Tensor x = input("x", {1, 8, 8, 8});
+  const auto branch = [&](Index i) { return conv(s / i / 3, conv(s / i / 2, conv(s / i / 1, x, 8), 8), 8); };
+  const auto waves_for = [&](const Tensors& outputs) {
+    Plan plan = compile(open_cpu(), outputs);
+    plan.set(x, Floats(x.elements()));
+    return plan.profile().size();
+  };
+  CHECK(waves_for({branch(1), branch(2), branch(3)}) == waves_for({branch(1)}));
+}
+
 TEST_CASE("a chain of layers needs memory for a few of its tensors, however deep it is") {
   const Scope s;
   const Tensor x = input("x", {16, 8, 64, 64});

@@ -8,6 +8,7 @@ namespace {
 /// What a step reads and writes, with each view replaced by the value that it is part of.
 struct Access {
   std::vector<ValueId> reads, writes, parameters_written;
+  Index largest = 0;  // The elements of any of them.
 
   Access(const Program& program, const Step& step) : reads(step.reads()), writes(step.writes()) {
     for (ValueId& v : reads) {
@@ -19,26 +20,31 @@ struct Access {
       if (contains(written, i) && v != kNoValue) parameters_written.push_back(v);
     }
     writes.insert(writes.end(), parameters_written.begin(), parameters_written.end());
+    for (const std::vector<ValueId>* all : {&reads, &writes}) {
+      for (const ValueId v : *all) largest = std::max(largest, program.values[v].tensor.elements());
+    }
   }
 };
 
-/// Steps keep their order, which follows the data and so keeps it in cache. A step joins the current wave
-/// unless it conflicts with it.
+/// Steps mostly keep their order, which follows the data and so keeps it in cache. A step joins the current wave
+/// unless it conflicts with it. A small one may join a wave a little before that: parallel branches then share
+/// barriers.
 void append_waves(const std::vector<int>& steps, const std::vector<Access>& accesses, std::size_t values,
                   std::vector<std::vector<int>>& waves) {
-  std::vector<std::size_t> read_in(values);  // The number of waves when a value was last read or written.
-  std::vector<std::size_t> written_in(values);
+  constexpr Index kSmall = Index{64} * 1024;  // Elements.
+  constexpr Index kReach = 3;                 // Waves.
+  const Index first = std::ssize(waves) + 1;  // They are counted from one.
+  std::vector<Index> read_in(values);         // The last wave that reads a value.
+  std::vector<Index> written_in(values);
   for (const int step : steps) {
     const Access& access = accesses[step];
-    const auto being_written = [&](ValueId v) { return written_in[v] == waves.size(); };
-    const auto being_read = [&](ValueId v) { return read_in[v] == waves.size(); };
-    if (step == steps.front() || std::ranges::any_of(access.reads, being_written) ||
-        std::ranges::any_of(access.writes, being_read)) {
-      waves.emplace_back();
-    }
-    waves.back().push_back(step);
-    for (const ValueId v : access.reads) read_in[v] = waves.size();
-    for (const ValueId v : access.writes) written_in[v] = waves.size();
+    Index wave = std::max(first, std::ssize(waves) - (access.largest <= kSmall ? kReach : 0));
+    for (const ValueId v : access.reads) wave = std::max(wave, written_in[v] + 1);
+    for (const ValueId v : access.writes) wave = std::max({wave, read_in[v] + 1, written_in[v] + 1});
+    if (wave > std::ssize(waves)) waves.emplace_back();
+    waves[wave - 1].push_back(step);
+    for (const ValueId v : access.reads) read_in[v] = std::max(read_in[v], wave);
+    for (const ValueId v : access.writes) written_in[v] = wave;
   }
 }
 
