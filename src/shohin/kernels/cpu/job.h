@@ -88,7 +88,7 @@ struct Division {
 
 /// Into how many slots a channel of so many floats is worth cutting. Convolutions share out shorter ones whole.
 inline Index most_slots(const Machine& machine, Index floats) {
-  return std::max<Index>(1, floats / (2 * machine.simd.tile_vectors * machine.simd.lanes));
+  return std::max<Index>(1, floats / (Index{2} * machine.simd.tile_vectors * machine.simd.lanes));
 }
 
 /// A job of one phase that calls `body` on pieces of [0, size).

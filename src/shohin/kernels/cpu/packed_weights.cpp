@@ -15,7 +15,7 @@ using TapBuffer = std::array<float, kSourcesAtOnce * kTapFloats>;
 using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
 
 const Four& four(const float* p) { return *reinterpret_cast<const Four*>(p); }
-Four& four(float* p) { return *reinterpret_cast<Four*>(p); }
+Four& four(float* p) { return *reinterpret_cast<Four*>(p); }  // NOLINT(readability-non-const-parameter)
 
 /// Each round interleaves the first two with the last two.
 void transpose(Four* v) {

@@ -130,7 +130,7 @@ void DepthwiseJob::list_tiles() {
   };
   for (Index phase = 0; phase < std::min(x.target_step(), x.targets()); ++phase) {
     const Index cells = ceil_div(x.targets() - phase, x.target_step());
-    for (Index tiles = ceil_div(cells, 4 * simd_.tile_vectors / work_.passes()), i = 0; i < tiles; ++i) {
+    for (Index tiles = ceil_div(cells, Index{4} * simd_.tile_vectors / work_.passes()), i = 0; i < tiles; ++i) {
       const Range own = piece(cells, tiles, i);
       add_tile(phase + own.first * x.target_step(), own.size());
     }
