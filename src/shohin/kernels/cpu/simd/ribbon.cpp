@@ -11,7 +11,7 @@ using Neighbours = RibbonCall::Neighbours;
 /// A vector's worth of `low` and then `high`, from lane `First` on.
 template <int First, int... Lane>
 HWY_INLINE Vector window(Vector low, Vector high, std::integer_sequence<int, Lane...> /*lanes*/) {
-  return {__builtin_shufflevector(low.raw, high.raw, (First + Lane)...)};
+  return Vector{__builtin_shufflevector(low.raw, high.raw, (First + Lane)...)};
 }
 
 /// What the sources in each lane add to the target on their right, to their own, and to the one on their left.
